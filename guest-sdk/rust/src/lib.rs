@@ -1,0 +1,52 @@
+//! Write a plugpen plugin as ordinary Rust functions.
+//!
+//! ```
+//! use plugpen_sdk::{ReadFile, Result, export, tool};
+//!
+//! /// Count a file's lines.
+//! #[tool]
+//! fn count(/** The file to count. */ file: ReadFile) -> Result<String> {
+//!     Ok(std::fs::read_to_string(file)?.lines().count().to_string())
+//! }
+//!
+//! export!(count);
+//! # fn main() {}
+//! ```
+//!
+//! A plugin is a `cdylib`. `plugpen build` compiles it for `wasm32-wasip2` and writes its tools
+//! into the manifest. It also compiles natively, where a test calls a tool like any other function.
+
+mod access;
+mod context;
+pub mod log;
+mod output;
+#[allow(missing_docs, reason = "only the macros use these fields")]
+mod plugin;
+mod schema;
+
+pub use access::{ReadFile, ReadFolder, ReadWriteFile, WriteFile, WriteFolder};
+pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+pub use context::progress;
+pub use output::{Content, Image, ImageFormat, Json, Output};
+pub use plugpen_sdk_macros::{export, tool};
+pub use {schemars, serde, serde_json};
+
+/// Whether there is a host to call. In a native test there is none.
+const IN_SANDBOX: bool = cfg!(target_arch = "wasm32");
+
+/// What the macros expand to. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::plugin::{Plugin, Tool, parse_arguments};
+    pub use crate::schema::schema_of;
+
+    pub mod bindings {
+        wit_bindgen::generate!({
+            path: "wit",
+            world: "tool-plugin",
+            additional_derives: [PartialEq, Eq],
+            pub_export_macro: true,
+            export_macro_name: "export_component",
+        });
+    }
+}
