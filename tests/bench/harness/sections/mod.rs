@@ -1,0 +1,45 @@
+//! The parts of the benchmark, which can be chosen by name.
+
+mod command;
+mod echo;
+mod files;
+mod http;
+
+use anyhow::Result;
+
+use crate::options::Options;
+use crate::programs::Programs;
+use crate::report::Row;
+
+const ECHO_PLUGIN: &str = "tests/bench/plugins/echo";
+const IO_PLUGIN: &str = "tests/bench/plugins/io";
+
+pub struct Section {
+    pub name: &'static str,
+    /// The folders of the plugins that `run` finds installed, in a home of its own.
+    pub plugins: &'static [&'static str],
+    pub run: fn(&Programs, &Options) -> Result<Vec<Row>>,
+}
+
+pub const SECTIONS: &[Section] = &[
+    Section {
+        name: "echo",
+        plugins: &[ECHO_PLUGIN],
+        run: echo::run,
+    },
+    Section {
+        name: "files",
+        plugins: &[IO_PLUGIN],
+        run: |programs, _| files::run(programs),
+    },
+    Section {
+        name: "http",
+        plugins: &[IO_PLUGIN],
+        run: |programs, _| http::run(programs),
+    },
+    Section {
+        name: "command",
+        plugins: &[ECHO_PLUGIN, command::TABLE_AUDIT],
+        run: |programs, _| command::run(programs),
+    },
+];
