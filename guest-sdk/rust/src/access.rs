@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::schema::{contains_key, properties_mut};
 
-const MARK: &str = "x-plugpen-access";
+pub(crate) const MARK: &str = "x-plugpen-access";
 
 macro_rules! path_arguments {
     ($($(#[$doc:meta])* $name:ident => $access:tt)*) => {$(

@@ -18,17 +18,23 @@
 
 mod access;
 mod context;
+pub mod fs;
+#[cfg(feature = "http")]
+pub mod http;
 pub mod log;
 mod output;
 #[allow(missing_docs, reason = "only the macros use these fields")]
 mod plugin;
 mod schema;
+mod settings;
 
 pub use access::{ReadFile, ReadFolder, ReadWriteFile, WriteFile, WriteFolder};
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use context::progress;
+pub use fs::{package_dir, storage_dir};
 pub use output::{Content, Image, ImageFormat, Json, Output};
 pub use plugpen_sdk_macros::{export, tool};
+pub use settings::{RevealedSecret, Secret, settings};
 pub use {schemars, serde, serde_json};
 
 /// Whether there is a host to call. In a native test there is none.

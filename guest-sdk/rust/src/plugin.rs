@@ -1,10 +1,10 @@
 //! The two things that the host asks of a plugin: to describe its tools, and to run one.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::{Content, access, context};
+use crate::{Content, access, context, settings};
 
 /// What `#[tool]` records about a function.
 pub struct Tool {
@@ -17,6 +17,7 @@ pub struct Tool {
 /// What `export!` records about a plugin.
 pub struct Plugin {
     pub tools: &'static [Tool],
+    pub settings_schema: Option<fn() -> Value>,
 }
 
 impl Plugin {
@@ -49,13 +50,21 @@ impl Plugin {
         let tools = (self.tools.iter())
             .map(|tool| (tool.definition()).with_context(|| format!("tool `{}`", tool.name)))
             .collect::<Result<Vec<_>>>()?;
-        Ok(json!({ "tools": tools }))
+        let mut definitions = json!({ "tools": tools });
+        if let Some(schema) = self.settings_schema {
+            definitions["settings"] = settings::definition(schema()).context("settings")?;
+        }
+        Ok(definitions)
     }
 }
 
 impl Tool {
     fn definition(&self) -> Result<Value> {
         let mut parameters = (self.schema)();
+        ensure!(
+            !settings::holds_secret(&parameters),
+            "a secret must be a setting, since arguments come from the model"
+        );
         let accesses = access::take_accesses(&mut parameters)?;
         let mut definition = json!({
             "name": self.name,

@@ -5,25 +5,45 @@ use std::collections::HashSet;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{
-    Error, Path, Result, Token,
+    Error, Path, Result, Token, Type,
     parse::{Parse, ParseStream},
 };
 
+syn::custom_keyword!(settings);
+
 pub(crate) struct Exports {
     tools: Vec<Path>,
+    settings_type: Option<Type>,
 }
 
 impl Parse for Exports {
     fn parse(input: ParseStream) -> Result<Self> {
         let mut tools = vec![input.call(Path::parse_mod_style)?];
-        while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
+        while input.parse::<Option<Token![,]>>()?.is_some()
+            && !input.is_empty()
+            && !input.peek(Token![;])
+        {
             tools.push(input.call(Path::parse_mod_style)?);
         }
-        Ok(Self { tools })
+        let mut settings_type = None;
+        if input.parse::<Option<Token![;]>>()?.is_some() {
+            input.parse::<settings>()?;
+            input.parse::<Token![=]>()?;
+            settings_type = Some(input.parse()?);
+        }
+        Ok(Self {
+            tools,
+            settings_type,
+        })
     }
 }
 
-pub(crate) fn expand(Exports { mut tools }: Exports) -> Result<TokenStream> {
+pub(crate) fn expand(
+    Exports {
+        mut tools,
+        settings_type,
+    }: Exports,
+) -> Result<TokenStream> {
     let mut names = HashSet::new();
     for function in tools.iter_mut().filter_map(|path| path.segments.last_mut()) {
         if !names.insert(function.ident.clone()) {
@@ -32,10 +52,15 @@ pub(crate) fn expand(Exports { mut tools }: Exports) -> Result<TokenStream> {
         }
         function.ident = crate::definition_name(&function.ident);
     }
+    let settings_schema = match settings_type {
+        Some(name) => quote!(Some(::plugpen_sdk::__private::schema_of::<#name>)),
+        None => quote!(None),
+    };
     Ok(quote! {
         #[allow(dead_code)]
         const __PLUGIN: ::plugpen_sdk::__private::Plugin = ::plugpen_sdk::__private::Plugin {
             tools: &[#(#tools),*],
+            settings_schema: #settings_schema,
         };
 
         // A native linker refuses the names of a component's exports.

@@ -15,6 +15,8 @@ pub fn tool(options: TokenStream, function: TokenStream) -> TokenStream {
 }
 
 /// Lists the plugin's tools, each by the path at which it is defined.
+///
+/// `export!(a, b::c; settings = T)` also declares the fields of `T` as the plugin's settings.
 #[proc_macro]
 pub fn export(input: TokenStream) -> TokenStream {
     export::expand(parse_macro_input!(input))

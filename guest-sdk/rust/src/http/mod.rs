@@ -1,0 +1,61 @@
+//! A blocking HTTP client for the origins that the plugin was granted.
+//!
+//! ```no_run
+//! let page = plugpen_sdk::http::get("https://example.com/")?.error_for_status()?.text()?;
+//! # Ok::<(), plugpen_sdk::Error>(())
+//! ```
+//!
+//! Redirects are followed here. The host checks each hop, adds secrets and undoes gzip.
+
+mod redirect;
+mod response;
+mod transport;
+
+pub use ::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, StatusCode, header};
+pub use response::Response;
+pub use url::Url;
+
+use anyhow::{Context, Result};
+
+/// Sends a GET request. Any status is a response, not an error.
+pub fn get(url: impl AsRef<str>) -> Result<Response> {
+    start(Method::GET, url.as_ref(), HeaderMap::new(), &[])
+}
+
+/// Sends a POST request. To add `Content-Type` or another header, use [`send`].
+pub fn post(url: impl AsRef<str>, body: impl AsRef<[u8]>) -> Result<Response> {
+    start(Method::POST, url.as_ref(), HeaderMap::new(), body.as_ref())
+}
+
+/// Sends any request. For one without a body, build it with `.body("")`.
+pub fn send(request: Request<impl AsRef<[u8]>>) -> Result<Response> {
+    let (head, body) = request.into_parts();
+    start(
+        head.method,
+        &head.uri.to_string(),
+        head.headers,
+        body.as_ref(),
+    )
+}
+
+/// One request on the way to a response.
+struct Hop<'a> {
+    method: Method,
+    url: Url,
+    headers: HeaderMap,
+    body: &'a [u8],
+}
+
+fn start(method: Method, url: &str, headers: HeaderMap, body: &[u8]) -> Result<Response> {
+    let url = Url::parse(url)
+        .with_context(|| format!("{url:?} is not a full URL, such as \"https://example.com/\""))?;
+    redirect::follow(
+        Hop {
+            method,
+            url,
+            headers,
+            body,
+        },
+        transport::exchange,
+    )
+}
