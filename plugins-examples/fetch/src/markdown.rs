@@ -29,13 +29,9 @@ pub fn from_html(html: &str, url: &Url) -> Result<String> {
         ol_number_spacing: 1,
         ..Options::default()
     };
-    let converter = HtmlToMarkdown::builder()
-        .options(options)
-        .skip_tags(SKIPPED_TAGS.into());
+    let converter = HtmlToMarkdown::builder().options(options).skip_tags(SKIPPED_TAGS.into());
     let markdown = converter.build().convert(&dom.document);
-    Ok(markdown
-        .context("converting the page to Markdown")?
-        .replace(AMPERSAND, "&"))
+    Ok(markdown.context("converting the page to Markdown")?.replace(AMPERSAND, "&"))
 }
 
 fn make_links_absolute(document: &Handle, page_url: &Url) {

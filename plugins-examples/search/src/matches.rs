@@ -40,10 +40,7 @@ impl Search {
     }
 
     pub fn run(&mut self, files: &[PathBuf], report: &mut Report) {
-        for (path, contents) in files
-            .iter()
-            .zip(read_files(files).max_bytes(MAX_BULK_BYTES))
-        {
+        for (path, contents) in files.iter().zip(read_files(files).max_bytes(MAX_BULK_BYTES)) {
             if let Err(error) = self.search_file(path, contents, report) {
                 report.add_problem(path, error);
             }
@@ -61,11 +58,7 @@ impl Search {
     ) -> io::Result<()> {
         let Self { matcher, searcher } = self;
         let matcher = &*matcher;
-        let mut found = Found {
-            matcher,
-            room: report.room(),
-            lines: Vec::new(),
-        };
+        let mut found = Found { matcher, room: report.room(), lines: Vec::new() };
         match contents {
             Ok(bytes) => searcher.search_slice(matcher, &bytes, &mut found)?,
             Err(error) if error.kind() == ErrorKind::FileTooLarge => {
@@ -89,13 +82,9 @@ impl Sink for Found<'_> {
     type Error = io::Error;
 
     fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> io::Result<bool> {
-        let first_match = self
-            .matcher
-            .find(found.bytes())?
-            .map_or(0, |span| span.start());
+        let first_match = self.matcher.find(found.bytes())?.map_or(0, |span| span.start());
         let text = excerpt(found.bytes().trim_ascii_end(), first_match);
-        self.lines
-            .push((found.line_number().unwrap_or_default(), text));
+        self.lines.push((found.line_number().unwrap_or_default(), text));
         Ok(self.lines.len() < self.room)
     }
 
@@ -107,9 +96,7 @@ impl Sink for Found<'_> {
 
 fn excerpt(line: &[u8], first_match: usize) -> String {
     let latest_start = line.len().saturating_sub(EXCERPT_BYTES);
-    let start = first_match
-        .saturating_sub(EXCERPT_BYTES / 3)
-        .min(latest_start);
+    let start = first_match.saturating_sub(EXCERPT_BYTES / 3).min(latest_start);
     let end = line.len().min(start + EXCERPT_BYTES);
     let text = String::from_utf8_lossy(&line[start..end]);
     if end - start == line.len() {

@@ -32,14 +32,12 @@ impl<'w> Report<'w> {
     pub fn add_file(&mut self, path: &Path, lines: Vec<(u64, String)>) {
         self.files_searched += 1;
         for (number, text) in lines {
-            self.results
-                .push(format!("{}:{number}:{text}", self.relative(path)));
+            self.results.push(format!("{}:{number}:{text}", self.relative(path)));
         }
     }
 
     pub fn add_problem(&mut self, path: &Path, error: impl Display) {
-        self.problems
-            .push(format!("{}: {error}", self.relative(path)));
+        self.problems.push(format!("{}: {error}", self.relative(path)));
     }
 
     fn relative<'p>(&self, path: &'p Path) -> std::path::Display<'p> {
@@ -55,17 +53,10 @@ impl Display for Report<'_> {
         if self.results.is_empty() {
             writeln!(out, "No matches. Files searched: {}.", self.files_searched)?;
         } else if self.room() == 0 {
-            writeln!(
-                out,
-                "\nMore lines match. Narrow the search, or raise `max_results`."
-            )?;
+            writeln!(out, "\nMore lines match. Narrow the search, or raise `max_results`.")?;
         }
         if !self.problems.is_empty() {
-            writeln!(
-                out,
-                "\nPaths that could not be read in full: {}",
-                self.problems.len()
-            )?;
+            writeln!(out, "\nPaths that could not be read in full: {}", self.problems.len())?;
         }
         (self.problems.iter().take(MAX_PROBLEMS_SHOWN))
             .try_for_each(|problem| writeln!(out, "  {problem}"))

@@ -3,13 +3,7 @@
 use super::*;
 
 fn query(pattern: &str) -> Query<'_> {
-    Query {
-        pattern,
-        path: Path::new("."),
-        glob: None,
-        ignore_case: false,
-        max_results: 10,
-    }
+    Query { pattern, path: Path::new("."), glob: None, ignore_case: false, max_results: 10 }
 }
 
 /// The report, or the error's message. The files' paths start at the workspace.
@@ -22,9 +16,7 @@ fn search(query: Query, files: &[(&str, &str)]) -> String {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, text).unwrap();
     }
-    query
-        .run(&workspace)
-        .unwrap_or_else(|error| error.to_string())
+    query.run(&workspace).unwrap_or_else(|error| error.to_string())
 }
 
 const PROJECT: &[(&str, &str)] = &[
@@ -43,17 +35,8 @@ const PROJECT: &[(&str, &str)] = &[
 
 #[test]
 fn the_nearest_rules_inside_the_workspace_decide() {
-    let found = search(
-        Query {
-            ignore_case: true,
-            ..query("^hit$")
-        },
-        PROJECT,
-    );
-    assert_eq!(
-        found,
-        "a.txt:2:hit\nsrc/deep/keep.log:1:hit\ntests/local.txt:1:HIT\n"
-    );
+    let found = search(Query { ignore_case: true, ..query("^hit$") }, PROJECT);
+    assert_eq!(found, "a.txt:2:hit\nsrc/deep/keep.log:1:hit\ntests/local.txt:1:HIT\n");
 }
 
 #[test]
@@ -67,30 +50,13 @@ fn a_path_narrows_the_search_and_keeps_its_parents_rules() {
         (".git", "`.git` is never searched"),
         ("absent", "cannot search \"absent\""),
     ] {
-        assert_eq!(
-            search(
-                Query {
-                    path: Path::new(path),
-                    ..query("hit")
-                },
-                PROJECT
-            ),
-            expected
-        );
+        assert_eq!(search(Query { path: Path::new(path), ..query("hit") }, PROJECT), expected);
     }
 }
 
 #[test]
 fn a_glob_selects_files_but_not_ignored_ones() {
-    let with = |glob| {
-        search(
-            Query {
-                glob: Some(glob),
-                ..query("hit")
-            },
-            PROJECT,
-        )
-    };
+    let with = |glob| search(Query { glob: Some(glob), ..query("hit") }, PROJECT);
     assert_eq!(with("*.log"), "src/deep/keep.log:1:hit\n");
     assert_eq!(with("!*.log"), "a.txt:2:hit\n");
 }
@@ -98,14 +64,8 @@ fn a_glob_selects_files_but_not_ignored_ones() {
 #[test]
 fn a_large_file_is_streamed_and_a_long_line_is_cut_around_its_match() {
     let filler = "é".repeat(200_000);
-    let found = search(
-        query("hit"),
-        &[("big", &format!("first\n{filler} hit {filler}\n"))],
-    );
-    assert!(
-        found.starts_with("big:2:...é") && found.ends_with("é...\n"),
-        "{found}"
-    );
+    let found = search(query("hit"), &[("big", &format!("first\n{filler} hit {filler}\n"))]);
+    assert!(found.starts_with("big:2:...é") && found.ends_with("é...\n"), "{found}");
     assert!(found.contains(" hit ") && found.len() < 400, "{found}");
 }
 

@@ -24,9 +24,7 @@ pub fn files(
     report: &mut Report,
 ) -> Result<Vec<PathBuf>> {
     let start = resolve(workspace, path)?;
-    let metadata = start
-        .metadata()
-        .with_context(|| format!("cannot search {path:?}"))?;
+    let metadata = start.metadata().with_context(|| format!("cannot search {path:?}"))?;
     if !metadata.is_dir() {
         return Ok(vec![start]);
     }
@@ -34,22 +32,13 @@ pub fn files(
     if let Some(glob) = glob {
         filter.add(glob)?;
     }
-    let mut walk = Walk {
-        filter: filter.build()?,
-        rules: Vec::new(),
-        files: Vec::new(),
-        report,
-    };
-    let parents = start
-        .ancestors()
-        .skip(1)
-        .take_while(|parent| parent.starts_with(workspace));
+    let mut walk = Walk { filter: filter.build()?, rules: Vec::new(), files: Vec::new(), report };
+    let parents = start.ancestors().skip(1).take_while(|parent| parent.starts_with(workspace));
     for parent in parents.filter(|parent| parent.join(RULES_FILE).is_file()) {
         walk.push_rules(parent);
     }
     walk.rules.reverse();
-    walk.visit(&start)
-        .with_context(|| format!("cannot list {path:?}"))?;
+    walk.visit(&start).with_context(|| format!("cannot list {path:?}"))?;
     Ok(walk.files)
 }
 
@@ -63,10 +52,7 @@ fn resolve(workspace: &Path, path: &Path) -> Result<PathBuf> {
     }
     let inside = resolved.strip_prefix(workspace).ok();
     let inside = inside.with_context(|| format!("{path:?} is outside the workspace"))?;
-    ensure!(
-        inside.iter().all(|name| name != GIT_FOLDER),
-        "`{GIT_FOLDER}` is never searched"
-    );
+    ensure!(inside.iter().all(|name| name != GIT_FOLDER), "`{GIT_FOLDER}` is never searched");
     Ok(resolved)
 }
 
@@ -86,10 +72,7 @@ impl Walk<'_, '_> {
         entries.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
 
         let inherited_rules = self.rules.len();
-        if entries
-            .iter()
-            .any(|(name, kind)| name == RULES_FILE && kind.is_file())
-        {
+        if entries.iter().any(|(name, kind)| name == RULES_FILE && kind.is_file()) {
             self.push_rules(folder);
         }
         for (name, kind) in entries {
@@ -124,11 +107,7 @@ impl Walk<'_, '_> {
     }
 
     fn is_left_out(&self, path: &Path, is_dir: bool) -> bool {
-        let mut verdicts = self
-            .rules
-            .iter()
-            .rev()
-            .map(|rules| rules.matched(path, is_dir));
+        let mut verdicts = self.rules.iter().rev().map(|rules| rules.matched(path, is_dir));
         let nearest = verdicts.find(|verdict| !verdict.is_none());
         nearest.is_some_and(|verdict| verdict.is_ignore())
             || self.filter.matched(path, is_dir).is_ignore()

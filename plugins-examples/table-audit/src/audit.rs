@@ -22,18 +22,10 @@ pub fn report(table: &Table, memory_budget: usize) -> Result<String> {
     let mut out = String::new();
     writeln!(out, "{}", table.summary(&survey))?;
     let key = table.columns.list(table.key_columns.iter().copied());
-    writeln!(
-        out,
-        "Key: {key}, with {}",
-        counted(distinct_keys, "distinct value")
-    )?;
+    writeln!(out, "Key: {key}, with {}", counted(distinct_keys, "distinct value"))?;
     let repeated = table.columns.repeated();
     if !repeated.is_empty() {
-        writeln!(
-            out,
-            "Repeated column names: {}",
-            table.columns.list(repeated)
-        )?;
+        writeln!(out, "Repeated column names: {}", table.columns.list(repeated))?;
     }
     write!(
         out,

@@ -18,15 +18,9 @@ impl Columns {
             if name.is_empty() {
                 *name = format!("column {}", letters(column));
             }
-            by_plain_name
-                .entry(plain_name(name))
-                .or_default()
-                .push(column);
+            by_plain_name.entry(plain_name(name)).or_default().push(column);
         }
-        Self {
-            names,
-            by_plain_name,
-        }
+        Self { names, by_plain_name }
     }
 
     pub fn names(&self) -> &[String] {
@@ -48,10 +42,7 @@ impl Columns {
 
     /// The columns whose name an earlier column also has.
     pub fn repeated(&self) -> Vec<usize> {
-        let later = self
-            .by_plain_name
-            .values()
-            .flat_map(|columns| &columns[1..]);
+        let later = self.by_plain_name.values().flat_map(|columns| &columns[1..]);
         let mut repeated: Vec<_> = later.copied().collect();
         repeated.sort_unstable();
         repeated
@@ -59,11 +50,7 @@ impl Columns {
 
     /// These columns' names, for a report.
     pub fn list(&self, columns: impl IntoIterator<Item = usize>) -> String {
-        list(
-            columns
-                .into_iter()
-                .map(|column| quoted(&self.names[column])),
-        )
+        list(columns.into_iter().map(|column| quoted(&self.names[column])))
     }
 }
 
@@ -78,10 +65,7 @@ fn plain_name(name: &str) -> String {
 
 /// A spreadsheet's label for a column: A to Z, then AA.
 fn letters(column: usize) -> String {
-    let mut label = (column / 26)
-        .checked_sub(1)
-        .map(letters)
-        .unwrap_or_default();
+    let mut label = (column / 26).checked_sub(1).map(letters).unwrap_or_default();
     label.push(char::from(b'A' + (column % 26) as u8));
     label
 }

@@ -28,29 +28,18 @@ pub fn report(mut left: Table, mut right: Table, memory_budget: usize) -> Result
 
     let mut out = String::new();
     let mut faults = String::new();
-    for (side, table, survey, unmatched) in [
-        ("Left", &left, left_survey, only_left),
-        ("Right", &right, right_survey, only_right),
-    ] {
+    for (side, table, survey, unmatched) in
+        [("Left", &left, left_survey, only_left), ("Right", &right, right_survey, only_right)]
+    {
         writeln!(out, "{side}: {}", table.summary(&survey))?;
         if !unmatched.is_empty() {
-            writeln!(
-                out,
-                "  columns only here: {}",
-                table.columns.list(unmatched)
-            )?;
+            writeln!(out, "  columns only here: {}", table.columns.list(unmatched))?;
         }
         let title = format!("{side} rows not compared, as the key is blank");
         faults += &survey.blank_keys.section_if_any(&title);
-        faults += &survey
-            .ragged_rows
-            .section_if_any(&format!("{side} rows that are ragged"));
+        faults += &survey.ragged_rows.section_if_any(&format!("{side} rows that are ragged"));
     }
-    writeln!(
-        out,
-        "Key: {}\n",
-        left.columns.list(left.key_columns.iter().copied())
-    )?;
+    writeln!(out, "Key: {}\n", left.columns.list(left.key_columns.iter().copied()))?;
     differences.write(&mut out)?;
     Ok(out + &faults)
 }
@@ -59,12 +48,7 @@ pub fn report(mut left: Table, mut right: Table, memory_budget: usize) -> Result
 fn unmatched_columns(table: &Table, other: &Table) -> Result<Vec<usize>> {
     let mut unmatched = Vec::new();
     for (column, name) in table.columns.names().iter().enumerate() {
-        if other
-            .columns
-            .find(name)
-            .with_context(|| other.name.clone())?
-            .is_none()
-        {
+        if other.columns.find(name).with_context(|| other.name.clone())?.is_none() {
             unmatched.push(column);
         }
     }

@@ -4,10 +4,10 @@
 //! When memory runs out the last buckets are dropped, and a further pass over the files fills
 //! them. Keys are compared in full, so a hash collision changes nothing.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::FixedState;
-use hashbrown::HashMap;
+use hashbrown::HashTable;
 use plugpen_sdk::{Result, progress};
 
 use crate::key_log::{self, Entry, KeyLog};
@@ -22,8 +22,11 @@ const BUCKET_SHARE: usize = 4096;
 /// A bucket grows past this fraction of the budget only if its keys repeat or its rows are huge.
 const CROWDED_SHARE: usize = 384;
 const PROGRESS_BYTES: u64 = 8 << 20;
-/// Unlike the default seed, which the tables inside a bucket use.
-const BUCKET_HASHER: FixedState = FixedState::with_seed(1);
+/// Keys in one bucket share some bits of its hash, so grouping them takes another.
+const BUCKET_SEED: u64 = 1;
+const GROUP_SEED: u64 = 2;
+/// For guessing how many keys a log may hold.
+const SHORT_ENTRY_BYTES: usize = 8;
 
 /// Where one key occurs in one table.
 #[derive(Clone, Copy, Default)]
@@ -93,18 +96,32 @@ pub fn for_each_key<const N: usize>(
     }
 }
 
-fn group<const N: usize>(logs: &[Vec<u8>; N]) -> HashMap<&[u8], [Occurrences<'_>; N], FixedState> {
-    let capacity = key_log::entries(&logs[0]).count();
-    let mut groups = HashMap::with_capacity_and_hasher(capacity, FixedState::default());
+/// The hash table holds only indexes, so that it stays in the processor's cache.
+fn group<const N: usize>(logs: &[Vec<u8>; N]) -> Vec<(&[u8], [Occurrences<'_>; N])> {
+    let mut groups: Vec<(&[u8], [Occurrences; N])> = Vec::new();
+    let mut indexes = HashTable::with_capacity(logs[0].len() / SHORT_ENTRY_BYTES);
     for (side, log) in logs.iter().enumerate() {
         for entry in key_log::entries(log) {
-            let group = groups
-                .entry(entry.key)
-                .or_insert([Occurrences::default(); N]);
-            group[side].add(&entry);
+            let slot = indexes.entry(
+                hash(entry.key, GROUP_SEED),
+                |&index: &usize| groups[index].0 == entry.key,
+                |&index| hash(groups[index].0, GROUP_SEED),
+            );
+            let index = *slot.or_insert(groups.len()).get();
+            if index == groups.len() {
+                groups.push((entry.key, [Occurrences::default(); N]));
+            }
+            groups[index].1[side].add(&entry);
         }
     }
     groups
+}
+
+#[inline(always)]
+fn hash(key: &[u8], seed: u64) -> u64 {
+    let mut hasher = FixedState::with_seed(seed).build_hasher();
+    hasher.write(key);
+    hasher.finish()
 }
 
 /// One table's share of a bucket.
@@ -115,6 +132,7 @@ struct Part {
 }
 
 impl Part {
+    #[inline(always)]
     fn push(&mut self, entry: &Entry, crowded_memory: usize) {
         self.log.push(entry);
         if self.log.memory() > crowded_memory.max(2 * self.memory_when_condensed) {
@@ -124,6 +142,7 @@ impl Part {
 
     /// Keeps only each key's first rows. No number of passes could split a single key that fills
     /// the whole file.
+    #[cold]
     fn condense(&mut self) {
         let logs = [std::mem::take(&mut self.log).into_bytes()];
         let mut kept = Vec::new();
@@ -134,12 +153,7 @@ impl Part {
                     0 => (1 + dropped, occurrences.value),
                     _ => (1, &[][..]),
                 };
-                Entry {
-                    row,
-                    weight,
-                    key,
-                    value,
-                }
+                Entry { row, weight, key, value }
             }));
         }
         kept.sort_unstable_by_key(|entry| entry.row);
@@ -162,13 +176,7 @@ impl<const N: usize> Pass<N> {
         let buckets = (first_bucket..bucket_count)
             .map(|_| std::array::from_fn(|_| Part::default()))
             .collect();
-        Self {
-            buckets,
-            first_bucket,
-            bucket_count,
-            memory: 0,
-            memory_budget,
-        }
+        Self { buckets, first_bucket, bucket_count, memory: 0, memory_budget }
     }
 
     fn fill(&mut self, tables: [&Table; N], total_size: u64) -> Result<[Survey; N]> {
@@ -180,16 +188,7 @@ impl<const N: usize> Pass<N> {
             surveys[side] = table.scan(|row, key, bytes_read| {
                 if let Some(bucket) = self.bucket_of(key) {
                     let value = table.value(row, &mut joined);
-                    self.push(
-                        bucket,
-                        side,
-                        &Entry {
-                            row: row.number,
-                            weight: 1,
-                            key,
-                            value,
-                        },
-                    );
+                    self.push(bucket, side, &Entry { row: row.number, weight: 1, key, value });
                 }
                 if bytes_read >= next_report {
                     next_report += PROGRESS_BYTES;
@@ -204,11 +203,13 @@ impl<const N: usize> Pass<N> {
     }
 
     /// The index in `buckets` for a key, unless it belongs to another pass.
+    #[inline(always)]
     fn bucket_of(&self, key: &[u8]) -> Option<usize> {
-        let bucket = BUCKET_HASHER.hash_one(key) as usize & (self.bucket_count - 1);
+        let bucket = hash(key, BUCKET_SEED) as usize & (self.bucket_count - 1);
         (bucket.checked_sub(self.first_bucket)).filter(|&index| index < self.buckets.len())
     }
 
+    #[inline(always)]
     fn push(&mut self, bucket: usize, side: usize, entry: &Entry) {
         let part = &mut self.buckets[bucket][side];
         self.memory -= part.log.memory();

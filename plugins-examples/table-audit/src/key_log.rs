@@ -1,8 +1,15 @@
-//! A compact list of keyed rows, which costs about five bytes a row beyond their text.
+//! A compact list of keyed rows, which costs about three bytes a row beyond their text.
 
 /// Blocks of one size are reused exactly, whereas thousands of growing vectors would fragment
 /// memory that Wasm can never give back.
 const BLOCK_BYTES: usize = 4096;
+/// Up to this length a loop beats Wasm's `memory.copy`, which is a call into the engine.
+const SHORT_TEXT_BYTES: usize = 12;
+
+/// Flags below a key's length, which say which of an entry's optional fields follow the key.
+const HAS_WEIGHT: u32 = 1;
+const HAS_VALUE: u32 = 2;
+const FLAG_BITS: u32 = 2;
 
 pub struct Entry<'a> {
     pub row: u32,
@@ -26,12 +33,21 @@ impl KeyLog {
         self.full_blocks.len() * BLOCK_BYTES + self.block.capacity()
     }
 
+    #[inline(always)]
     pub fn push(&mut self, entry: &Entry) {
         self.write_number(entry.row - self.last_row);
         self.last_row = entry.row;
-        self.write_number(entry.weight);
+        let flags = (u32::from(entry.weight != 1) * HAS_WEIGHT)
+            | (u32::from(!entry.value.is_empty()) * HAS_VALUE);
+        self.write_number((entry.key.len() as u32) << FLAG_BITS | flags);
         self.write_text(entry.key);
-        self.write_text(entry.value);
+        if flags & HAS_WEIGHT != 0 {
+            self.write_number(entry.weight);
+        }
+        if flags & HAS_VALUE != 0 {
+            self.write_number(entry.value.len() as u32);
+            self.write_text(entry.value);
+        }
     }
 
     /// The whole log in one piece, for [`entries`].
@@ -41,34 +57,36 @@ impl KeyLog {
     }
 
     /// Seven bits to a byte, lowest first. The top bit says that more follow.
+    #[inline(always)]
     fn write_number(&mut self, mut number: u32) {
-        loop {
-            self.make_room();
-            if number < 0x80 {
-                return self.block.push(number as u8);
-            }
-            self.block.push(number as u8 | 0x80);
+        while number >= 0x80 {
+            self.write_byte(number as u8 | 0x80);
             number >>= 7;
         }
+        self.write_byte(number as u8);
     }
 
-    fn write_text(&mut self, mut text: &[u8]) {
-        self.write_number(text.len() as u32);
-        while !text.is_empty() {
-            self.make_room();
-            let (fitting, rest) = text.split_at(text.len().min(BLOCK_BYTES - self.block.len()));
-            self.block.extend_from_slice(fitting);
-            text = rest;
+    #[inline(always)]
+    fn write_text(&mut self, text: &[u8]) {
+        if text.len() > SHORT_TEXT_BYTES && text.len() <= self.block.capacity() - self.block.len() {
+            self.block.extend_from_slice(text);
+        } else {
+            text.iter().for_each(|&byte| self.write_byte(byte));
         }
     }
 
-    fn make_room(&mut self) {
-        if self.block.len() == BLOCK_BYTES {
-            self.full_blocks.push(std::mem::take(&mut self.block));
+    #[inline(always)]
+    fn write_byte(&mut self, byte: u8) {
+        if self.block.len() == self.block.capacity() {
+            self.start_block();
         }
-        if self.block.capacity() == 0 {
-            self.block.reserve_exact(BLOCK_BYTES);
-        }
+        self.block.push(byte);
+    }
+
+    #[cold]
+    fn start_block(&mut self) {
+        let full = std::mem::replace(&mut self.block, Vec::with_capacity(BLOCK_BYTES));
+        self.full_blocks.extend((!full.is_empty()).then_some(full));
     }
 }
 
@@ -76,15 +94,19 @@ pub fn entries(mut bytes: &[u8]) -> impl Iterator<Item = Entry<'_>> {
     let mut row = 0;
     std::iter::from_fn(move || {
         row += read_number(&mut bytes)?;
-        Some(Entry {
-            row,
-            weight: read_number(&mut bytes)?,
-            key: read_text(&mut bytes)?,
-            value: read_text(&mut bytes)?,
-        })
+        let head = read_number(&mut bytes)?;
+        let key = bytes.split_off(..(head >> FLAG_BITS) as usize)?;
+        let mut read_if = |flag, default| match head & flag {
+            0 => Some(default),
+            _ => read_number(&mut bytes),
+        };
+        let (weight, value_length) = (read_if(HAS_WEIGHT, 1)?, read_if(HAS_VALUE, 0)?);
+        let value = bytes.split_off(..value_length as usize)?;
+        Some(Entry { row, weight, key, value })
     })
 }
 
+#[inline(always)]
 fn read_number(bytes: &mut &[u8]) -> Option<u32> {
     let (mut number, mut shift) = (0, 0);
     loop {
@@ -95,9 +117,4 @@ fn read_number(bytes: &mut &[u8]) -> Option<u32> {
         }
         shift += 7;
     }
-}
-
-fn read_text<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let length = read_number(bytes)?;
-    bytes.split_off(..length as usize)
 }

@@ -41,10 +41,7 @@ impl Hints {
         );
         Ok(Self {
             key,
-            decoding: Decoding {
-                encoding,
-                argument: "encoding",
-            },
+            decoding: Decoding { encoding, argument: "encoding" },
             delimiter: delimiter.map(|character| character as u8),
             header_row,
         })
@@ -103,11 +100,7 @@ pub fn find(path: &Path, hints: &Hints) -> Result<Layout> {
     let alike = sample.rows.iter().filter(|row| row.width == header.width);
     let is_padded = alike.count() * 2 > sample.rows.len();
     Ok(Layout {
-        padded_width: if is_padded {
-            header.width
-        } else {
-            header.cells.len()
-        },
+        padded_width: if is_padded { header.width } else { header.cells.len() },
         dialect: sample.dialect,
         header_row: header.number,
         names: header.cells.clone(),
@@ -120,15 +113,7 @@ fn best_sample(path: &Path, hints: &Hints) -> Result<Sample> {
     let declared = declared_delimiter(path, hints.decoding)?;
     let read = |delimiter| {
         let (decoding, has_sep_line) = (hints.decoding, declared.is_some());
-        Sample::read(
-            path,
-            Dialect {
-                delimiter,
-                decoding,
-                has_sep_line,
-            },
-            hints,
-        )
+        Sample::read(path, Dialect { delimiter, decoding, has_sep_line }, hints)
     };
     if let Some(delimiter) = hints.delimiter.or(declared) {
         return read(delimiter).intact();
@@ -142,9 +127,7 @@ fn best_sample(path: &Path, hints: &Hints) -> Result<Sample> {
         for sample in samples {
             sample.intact()?;
         }
-        let is_tsv = path
-            .extension()
-            .is_some_and(|end| end.eq_ignore_ascii_case("tsv"));
+        let is_tsv = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("tsv"));
         return read(if is_tsv { b'\t' } else { b',' }).intact();
     }
     let [best, second, ..] = samples;
@@ -164,17 +147,15 @@ fn declared_delimiter(path: &Path, decoding: Decoding) -> Result<Option<u8>> {
     let mut lines = Rows::open(path, decoding, 0)?;
     // A fault in this line is reported later, when it is read with the real delimiter.
     let line = lines.next().ok().flatten();
-    Ok(
-        line.and_then(|line| match line.cell(0).split_at_checked(4)? {
-            (start, [delimiter, padding @ ..])
-                if start.eq_ignore_ascii_case(b"sep=")
-                    && padding.iter().all(|byte| byte == delimiter) =>
-            {
-                Some(*delimiter)
-            }
-            _ => None,
-        }),
-    )
+    Ok(line.and_then(|line| match line.cell(0).split_at_checked(4)? {
+        (start, [delimiter, padding @ ..])
+            if start.eq_ignore_ascii_case(b"sep=")
+                && padding.iter().all(|byte| byte == delimiter) =>
+        {
+            Some(*delimiter)
+        }
+        _ => None,
+    }))
 }
 
 struct SampleRow {
@@ -216,11 +197,7 @@ struct Sample {
 
 impl Sample {
     fn read(path: &Path, dialect: Dialect, hints: &Hints) -> Self {
-        let mut sample = Self {
-            dialect,
-            rows: Vec::new(),
-            fault: None,
-        };
+        let mut sample = Self { dialect, rows: Vec::new(), fault: None };
         sample.fault = sample.fill(path, hints.header_row.unwrap_or(0)).err();
         sample
     }
@@ -232,11 +209,7 @@ impl Sample {
         {
             let cell = |column| String::from_utf8_lossy(row.trimmed(column)).into_owned();
             let cells = (0..row.extent()).map(cell).collect();
-            self.rows.push(SampleRow {
-                number: row.number,
-                width: row.width(),
-                cells,
-            });
+            self.rows.push(SampleRow { number: row.number, width: row.width(), cells });
             if self.rows.len() >= SAMPLE_ROWS && row.number >= header_row {
                 break;
             }

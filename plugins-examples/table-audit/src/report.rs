@@ -63,11 +63,7 @@ pub fn quoted(cell: impl AsRef<[u8]>) -> String {
 /// A cell before and after. Long cells are shown from near the place where they differ.
 pub fn change(old: &[u8], new: &[u8]) -> String {
     let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
-    let shared = old
-        .chars()
-        .zip(new.chars())
-        .take_while(|(old, new)| old == new)
-        .count();
+    let shared = old.chars().zip(new.chars()).take_while(|(old, new)| old == new).count();
     if shared < MAX_CELL_CHARACTERS {
         return format!("{} -> {}", quoted(&*old), quoted(&*new));
     }

@@ -42,23 +42,21 @@ impl Row {
 
     /// The number of cells up to the last that is not blank.
     pub fn extent(&self) -> usize {
-        (0..self.width)
-            .rfind(|&column| !self.trimmed(column).is_empty())
-            .map_or(0, |last| last + 1)
+        (0..self.width).rfind(|&column| !self.trimmed(column).is_empty()).map_or(0, |last| last + 1)
     }
 
     /// A cell as written. One that the row lacks is empty.
+    #[inline(always)]
     pub fn cell(&self, column: usize) -> &[u8] {
         if column >= self.width {
             return &[];
         }
-        let start = column
-            .checked_sub(1)
-            .map_or(0, |before| self.cell_ends[before]);
+        let start = column.checked_sub(1).map_or(0, |before| self.cell_ends[before]);
         &self.text[start..self.cell_ends[column]]
     }
 
     /// A cell without the spaces around it.
+    #[inline(always)]
     pub fn trimmed(&self, column: usize) -> &[u8] {
         match self.cell(column) {
             cell @ ([] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~']) => cell,
@@ -71,6 +69,7 @@ impl Row {
 pub struct Rows {
     input: BufReader<Box<dyn Read>>,
     parser: csv_core::Reader,
+    delimiter: u8,
     decoding: Decoding,
     row: Row,
     /// The current row as written, kept only while it spans several reads.
@@ -91,13 +90,9 @@ impl Rows {
             // With a final line break, only an open quote can reach the end of the input.
             input: BufReader::with_capacity(READ_BYTES, Box::new(text.chain(&b"\n"[..]))),
             parser: csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
+            delimiter,
             decoding,
-            row: Row {
-                number: 0,
-                text: vec![0; 1024],
-                cell_ends: vec![0; 64],
-                width: 0,
-            },
+            row: Row { number: 0, text: vec![0; 1024], cell_ends: vec![0; 64], width: 0 },
             spanning: Vec::new(),
             after_carriage_return: false,
             bytes_read: 0,
@@ -112,19 +107,59 @@ impl Rows {
     }
 
     /// The next row that holds anything.
+    #[inline(always)]
     pub fn next(&mut self) -> Result<Option<&Row>> {
-        while self.skip_blank_lines()? {
-            self.read_row()?;
-            if self.row.extent() > 0 {
-                return Ok(Some(&self.row));
-            }
-        }
-        Ok(None)
+        let found = self.read_plain_row().is_some() || self.read_any_row()?;
+        Ok(found.then_some(&self.row))
     }
 
     /// About how much decoded text has been read.
     pub fn bytes_read(&self) -> u64 {
         self.bytes_read
+    }
+
+    /// Reads a row of unquoted ASCII that lies whole in the buffer, or else consumes nothing. On
+    /// short rows the general path's fixed costs would outweigh all other work.
+    #[inline(always)]
+    fn read_plain_row(&mut self) -> Option<()> {
+        let input = self.input.buffer();
+        input.first().filter(|&&first| first > b' ' && first != self.delimiter)?;
+        let (text, cell_ends) = (&mut self.row.text[..], &mut self.row.cell_ends[..]);
+        let (mut length, mut width) = (0, 0);
+        let line_end = loop {
+            match *input.get(length + width)? {
+                byte if byte == self.delimiter => {
+                    *cell_ends.get_mut(width)? = length;
+                    width += 1;
+                }
+                byte @ b' '..=b'~' if byte != b'"' => {
+                    *text.get_mut(length)? = byte;
+                    length += 1;
+                }
+                b'\n' => break 1,
+                b'\r' if input.get(length + width + 1) == Some(&b'\n') => break 2,
+                _ => return None,
+            }
+        };
+        *cell_ends.get_mut(width)? = length;
+        self.row.width = width + 1;
+        self.row.number += 1;
+        self.after_carriage_return = false;
+        let read = length + width + line_end;
+        self.bytes_read += read as u64;
+        self.input.consume(read);
+        Some(())
+    }
+
+    /// Returns whether there was another row that holds anything.
+    fn read_any_row(&mut self) -> Result<bool> {
+        while self.skip_blank_lines()? {
+            self.parse_row()?;
+            if self.row.extent() > 0 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Returns whether a row follows.
@@ -143,7 +178,7 @@ impl Rows {
         }
     }
 
-    fn read_row(&mut self) -> Result<()> {
+    fn parse_row(&mut self) -> Result<()> {
         let row = &mut self.row;
         row.number += 1;
         row.width = 0;
@@ -180,6 +215,11 @@ impl Rows {
                 }
                 self.after_carriage_return = source.last() == Some(&b'\r');
                 self.input.consume(read);
+                // Taking the rest of a CRLF now lets the next row be read as a plain one.
+                if self.after_carriage_return && self.input.buffer().starts_with(b"\n") {
+                    self.after_carriage_return = false;
+                    self.input.consume(1);
+                }
                 return Ok(());
             }
             self.input.consume(read);

@@ -56,11 +56,7 @@ impl Table {
                 )
             })
         };
-        let key = if hints.key.is_empty() {
-            &columns.names()[..1]
-        } else {
-            &hints.key
-        };
+        let key = if hints.key.is_empty() { &columns.names()[..1] } else { &hints.key };
         Ok(Self {
             name,
             size: path.metadata()?.len(),
@@ -77,10 +73,7 @@ impl Table {
 
     pub fn key_names(&self) -> Vec<String> {
         let names = self.columns.names();
-        self.key_columns
-            .iter()
-            .map(|&column| names[column].clone())
-            .collect()
+        self.key_columns.iter().map(|&column| names[column].clone()).collect()
     }
 
     /// Reads the whole file. `visit` gets each row whose key is not blank, that key, and how many
@@ -99,7 +92,9 @@ impl Table {
                 continue;
             }
             survey.rows += 1;
-            self.check_width(row, &mut survey);
+            if row.width() != self.padded_width || row.width() != self.columns.names().len() {
+                self.check_width(row, &mut survey);
+            }
             if let Some(key) = self.key(row, &mut joined, &mut survey) {
                 visit(row, key, bytes_read);
             }
@@ -107,34 +102,44 @@ impl Table {
     }
 
     /// The row's cells in `value_columns`, as one.
-    pub fn value<'a>(&self, row: &Row, joined: &'a mut Vec<u8>) -> &'a [u8] {
-        join_cells(
-            self.value_columns.iter().map(|&column| row.cell(column)),
-            joined,
-        )
+    #[inline(always)]
+    pub fn value<'a>(&self, row: &'a Row, joined: &'a mut Vec<u8>) -> &'a [u8] {
+        match self.value_columns[..] {
+            [] => &[],
+            [column] => row.cell(column),
+            ref columns => join_cells(columns.iter().map(|&column| row.cell(column)), joined),
+        }
     }
 
     fn check_width(&self, row: &Row, survey: &mut Survey) {
         let expected = self.columns.names().len();
-        if row.width() == expected && expected == self.padded_width {
-            return;
-        }
         // Spreadsheets pad rows with blank cells, so only a filled one makes a row too long.
         let filled = row.extent();
         if filled > expected || (filled < expected && row.width() < self.padded_width) {
-            let actual = if row.width() < expected {
-                row.width()
-            } else {
-                filled
-            };
+            let actual = if row.width() < expected { row.width() } else { filled };
             let describe = || format!("{}, not {expected}", counted(actual as u64, "cell"));
             survey.ragged_rows.add_row(row.number, describe);
         }
     }
 
+    #[inline(always)]
     fn key<'a>(
         &self,
         row: &'a Row,
+        joined: &'a mut Vec<u8>,
+        survey: &mut Survey,
+    ) -> Option<&'a [u8]> {
+        if let [column] = self.key_columns[..]
+            && let key @ [_, ..] = row.trimmed(column)
+        {
+            return Some(key);
+        }
+        self.joined_key(row, joined, survey)
+    }
+
+    fn joined_key<'a>(
+        &self,
+        row: &Row,
         joined: &'a mut Vec<u8>,
         survey: &mut Survey,
     ) -> Option<&'a [u8]> {
@@ -145,14 +150,9 @@ impl Table {
             survey.blank_keys.add_row(row.number, cells);
             return None;
         }
-        let key = match self.key_columns[..] {
-            [column] => row.trimmed(column),
-            _ => join_cells(parts(), joined),
-        };
+        let key = join_cells(parts(), joined);
         if blank_parts > 0 {
-            survey
-                .partly_blank_keys
-                .add_row(row.number, || show_key(key));
+            survey.partly_blank_keys.add_row(row.number, || show_key(key));
         }
         Some(key)
     }

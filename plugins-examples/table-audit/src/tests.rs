@@ -15,9 +15,7 @@ fn save(folder: &TempDir, name: &str, bytes: impl AsRef<[u8]>) -> ReadFile {
 }
 
 fn key(names: &[&str]) -> Option<Key> {
-    Some(Key::Several(
-        names.iter().map(|&name| name.into()).collect(),
-    ))
+    Some(Key::Several(names.iter().map(|&name| name.into()).collect()))
 }
 
 /// The report, or the error's message.
@@ -38,10 +36,7 @@ fn compared(left: &str, right: &str, names: &[&str]) -> String {
 
 #[track_caller]
 fn assert_has(report: &str, expected: &str) {
-    assert!(
-        report.contains(expected),
-        "expected {expected:?} in:\n{report}"
-    );
+    assert!(report.contains(expected), "expected {expected:?} in:\n{report}");
 }
 
 #[test]
@@ -62,10 +57,7 @@ Ragged rows: 1
 #[test]
 fn files_are_read_as_spreadsheets_save_them() {
     let plain = "id,unit price\n1,2\n3,4\n1,5\n";
-    let utf16 = format!("\u{feff}{plain}")
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
+    let utf16 = format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let texts = [
         format!("\u{feff}{plain}"),
         plain.replace('\n', "\r\n"),
@@ -101,10 +93,7 @@ fn titles_and_empty_rows_keep_their_row_numbers() {
 #[test]
 fn padding_does_not_hide_a_ragged_row() {
     let report = audited("id,a,b,\n1,x,,\n2,x,\n3,x,y,z\n4,x,y\n", &["id"]);
-    assert_has(
-        &report,
-        "Ragged rows: 2\n  row 3: 2 cells, not 3\n  row 4: 4 cells, not 3",
-    );
+    assert_has(&report, "Ragged rows: 2\n  row 3: 2 cells, not 3\n  row 4: 4 cells, not 3");
 }
 
 #[test]
@@ -120,24 +109,12 @@ fn an_unclear_file_is_refused_with_the_cause() {
         (b"", &[], "the file is empty"),
         (b"id,a\n1,\"x\n2,y\n", &[], "row 2 opens a quote"),
         (b"id,a\n1,\"x\n2,\"y\"\n3,z\n", &[], "row 2 opens a quote"),
-        (
-            b"id,a\n1,caf\xe9\n",
-            &[],
-            "row 2 is not UTF-8. Set `encoding`",
-        ),
+        (b"id,a\n1,caf\xe9\n", &[], "row 2 is not UTF-8. Set `encoding`"),
         (b"i\0d\0\n\0", &[], "utf-16le"),
-        (
-            b"id,ID\n1,2\n",
-            &["id"],
-            "columns A, B are each named \"id\"",
-        ),
+        (b"id,ID\n1,2\n", &["id"], "columns A, B are each named \"id\""),
         (b"id,a\n1,2\n", &["code"], "no column is named \"code\""),
         (b"a,b;c\n1,2;3\n", &[], "Set `delimiter`"),
-        (
-            b"Date,today\nid,a,b\n1,2,3\n",
-            &[],
-            "Set `key` or `header_row`",
-        ),
+        (b"Date,today\nid,a,b\n1,2,3\n", &[], "Set `key` or `header_row`"),
     ];
     for (bytes, names, cause) in cases {
         let message = audited(bytes, names);
@@ -158,9 +135,7 @@ fn arguments_settle_an_unclear_file() {
 #[test]
 fn a_report_is_bounded_and_escaped() {
     let cell = format!("a\nRagged rows: 9{}", "x".repeat(5000));
-    let rows: String = (0..900)
-        .map(|row| format!("\"{cell}{}\",1\n", row % 30))
-        .collect();
+    let rows: String = (0..900).map(|row| format!("\"{cell}{}\",1\n", row % 30)).collect();
     let report = audited(format!("id,a\n{rows}"), &["id"]);
     assert_has(&report, "Duplicate keys: 30\n  \"a\\nRagged rows: 9xx");
     assert_has(&report, "rows 2, 32, 62, 92, 122 and 25 more\n");
@@ -190,10 +165,7 @@ Left rows not compared, as the key is blank: 1
   row 7: "", "0", "z"
 "#;
     assert_eq!(compared(left, right, &[]), expected);
-    assert_has(
-        &compared("id,a,a\n", "id,a\n", &[]),
-        "columns B, C are each named",
-    );
+    assert_has(&compared("id,a,a\n", "id,a\n", &[]), "columns B, C are each named");
 }
 
 #[test]
