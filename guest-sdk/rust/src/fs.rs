@@ -64,19 +64,14 @@ impl<I> ReadFiles<I> {
 
 impl<I: Iterator<Item: AsRef<Path>>> ReadFiles<I> {
     fn read_batch(&mut self) {
-        let more = self
-            .paths
-            .by_ref()
-            .take(BATCH_PATHS - self.unanswered.len());
-        self.unanswered
-            .extend(more.map(|path| path.as_ref().to_string_lossy().into_owned()));
+        let more = self.paths.by_ref().take(BATCH_PATHS - self.unanswered.len());
+        self.unanswered.extend(more.map(|path| path.as_ref().to_string_lossy().into_owned()));
         let Some(first) = self.unanswered.first() else {
             return;
         };
         if IN_SANDBOX {
             let answers = bulk::read_files(&self.unanswered, self.max_bytes);
-            self.answers
-                .extend(answers.into_iter().map(|answer| answer.map_err(io_error)));
+            self.answers.extend(answers.into_iter().map(|answer| answer.map_err(io_error)));
         } else {
             self.answers.push_back(read_natively(first, self.max_bytes));
         }
@@ -97,9 +92,7 @@ impl<I: Iterator<Item: AsRef<Path>>> Iterator for ReadFiles<I> {
 
 fn read_natively(path: &str, max_bytes: u32) -> io::Result<Vec<u8>> {
     let mut contents = Vec::new();
-    File::open(path)?
-        .take(u64::from(max_bytes) + 1)
-        .read_to_end(&mut contents)?;
+    File::open(path)?.take(u64::from(max_bytes) + 1).read_to_end(&mut contents)?;
     if contents.len() > max_bytes as usize {
         return Err(io_error(ReadError::TooLarge));
     }
@@ -122,20 +115,11 @@ mod tests {
 
     #[test]
     fn answers_keep_their_order_across_batches() {
-        let paths = ["Cargo.toml", "absent", "Cargo.lock"]
-            .iter()
-            .cycle()
-            .take(3 * BATCH_PATHS);
+        let paths = ["Cargo.toml", "absent", "Cargo.lock"].iter().cycle().take(3 * BATCH_PATHS);
         let manifest = std::fs::read("Cargo.toml").unwrap();
         let files = read_files(paths).max_bytes(manifest.len() as u32);
-        let answers: Vec<_> = files
-            .map(|answer| answer.map_err(|error| error.kind()))
-            .collect();
-        let expected = [
-            Ok(manifest),
-            Err(ErrorKind::NotFound),
-            Err(ErrorKind::FileTooLarge),
-        ];
+        let answers: Vec<_> = files.map(|answer| answer.map_err(|error| error.kind())).collect();
+        let expected = [Ok(manifest), Err(ErrorKind::NotFound), Err(ErrorKind::FileTooLarge)];
         assert_eq!(answers.len(), 3 * BATCH_PATHS);
         assert!(answers.chunks(3).all(|chunk| chunk == expected));
     }

@@ -16,11 +16,7 @@ const SECRET_MARK: &str = "x-plugpen-secret";
 
 /// The plugin's settings, as the type given to `export!`. In a native test none are set.
 pub fn settings<T: DeserializeOwned>() -> Result<T> {
-    let json = if IN_SANDBOX {
-        context::settings()
-    } else {
-        "{}".to_owned()
-    };
+    let json = if IN_SANDBOX { context::settings() } else { "{}".to_owned() };
     serde_json::from_str(&json).context("the plugin's settings are not usable")
 }
 

@@ -144,15 +144,9 @@ fn a_nested_file_type_is_refused() {
 fn results_become_content() {
     let text = |text: &str| Ok(vec![Content::from(text)]);
     let call = |name, arguments: Value| __PLUGIN.call(name, &arguments.to_string());
+    assert_eq!(call("repeat", json!({ "word": "a", "case": "upper" })), text("AA"));
     assert_eq!(
-        call("repeat", json!({ "word": "a", "case": "upper" })),
-        text("AA")
-    );
-    assert_eq!(
-        call(
-            "paths",
-            json!({ "from": "/a", "to": "/b", "edit": "/c", "out": "/d" })
-        ),
+        call("paths", json!({ "from": "/a", "to": "/b", "edit": "/c", "out": "/d" })),
         text(r#"["/a",null,"/b","/c","/d"]"#)
     );
     assert_eq!(call("picture", json!({})), Ok(picture::picture()));
@@ -162,10 +156,7 @@ fn results_become_content() {
 #[test]
 fn failures_name_their_cause() {
     let error = |name, arguments| __PLUGIN.call(name, arguments).unwrap_err();
-    assert_eq!(
-        error("check", r#"{"number":"x"}"#),
-        "not a byte: invalid digit found in string"
-    );
+    assert_eq!(error("check", r#"{"number":"x"}"#), "not a byte: invalid digit found in string");
     assert!(error("check", "{}").contains("missing field `number`"));
     assert!(error("absent", "{}").contains("no tool `absent`"));
 }

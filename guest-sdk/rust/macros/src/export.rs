@@ -31,19 +31,11 @@ impl Parse for Exports {
             input.parse::<Token![=]>()?;
             settings_type = Some(input.parse()?);
         }
-        Ok(Self {
-            tools,
-            settings_type,
-        })
+        Ok(Self { tools, settings_type })
     }
 }
 
-pub(crate) fn expand(
-    Exports {
-        mut tools,
-        settings_type,
-    }: Exports,
-) -> Result<TokenStream> {
+pub(crate) fn expand(Exports { mut tools, settings_type }: Exports) -> Result<TokenStream> {
     let mut names = HashSet::new();
     for function in tools.iter_mut().filter_map(|path| path.segments.last_mut()) {
         if !names.insert(function.ident.clone()) {

@@ -19,9 +19,7 @@ pub fn tool(options: TokenStream, function: TokenStream) -> TokenStream {
 /// `export!(a, b::c; settings = T)` also declares the fields of `T` as the plugin's settings.
 #[proc_macro]
 pub fn export(input: TokenStream) -> TokenStream {
-    export::expand(parse_macro_input!(input))
-        .unwrap_or_else(Error::into_compile_error)
-        .into()
+    export::expand(parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// The constant that `tool` puts beside a function, for `export` to find. Reusing the function's

@@ -14,9 +14,7 @@ pub(crate) fn expand(mut function: ItemFn) -> TokenStream {
     let definition = definition(&function).unwrap_or_else(Error::into_compile_error);
     for input in &mut function.sig.inputs {
         if let FnArg::Typed(parameter) = input {
-            parameter
-                .attrs
-                .retain(|attribute| !is_for_schema(attribute));
+            parameter.attrs.retain(|attribute| !is_for_schema(attribute));
         }
     }
     quote!(#function #definition)
@@ -27,9 +25,8 @@ fn definition(function: &ItemFn) -> Result<TokenStream> {
     check_callable(signature)?;
     let name = tool_name(signature)?;
     let doc_lines = doc_lines(function)?;
-    let (fields, names): (Vec<_>, Vec<_>) = (signature.inputs.iter())
-        .map(argument_field)
-        .collect::<Result<_>>()?;
+    let (fields, names): (Vec<_>, Vec<_>) =
+        (signature.inputs.iter()).map(argument_field).collect::<Result<_>>()?;
 
     let (visibility, callee) = (&function.vis, &signature.ident);
     let constant = crate::definition_name(callee);

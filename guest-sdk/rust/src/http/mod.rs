@@ -30,12 +30,7 @@ pub fn post(url: impl AsRef<str>, body: impl AsRef<[u8]>) -> Result<Response> {
 /// Sends any request. For one without a body, build it with `.body("")`.
 pub fn send(request: Request<impl AsRef<[u8]>>) -> Result<Response> {
     let (head, body) = request.into_parts();
-    start(
-        head.method,
-        &head.uri.to_string(),
-        head.headers,
-        body.as_ref(),
-    )
+    start(head.method, &head.uri.to_string(), head.headers, body.as_ref())
 }
 
 /// One request on the way to a response.
@@ -49,13 +44,5 @@ struct Hop<'a> {
 fn start(method: Method, url: &str, headers: HeaderMap, body: &[u8]) -> Result<Response> {
     let url = Url::parse(url)
         .with_context(|| format!("{url:?} is not a full URL, such as \"https://example.com/\""))?;
-    redirect::follow(
-        Hop {
-            method,
-            url,
-            headers,
-            body,
-        },
-        transport::exchange,
-    )
+    redirect::follow(Hop { method, url, headers, body }, transport::exchange)
 }

@@ -64,28 +64,14 @@ mod tests {
         let headers = HeaderMap::from_iter([(AUTHORIZATION, value.clone()), (CONTENT_TYPE, value)]);
         let url = "https://a.test/dir/start".parse()?;
         let mut answers = redirects.iter();
-        follow(
-            Hop {
-                method,
-                url,
-                headers,
-                body: b"body",
-            },
-            |hop| {
-                let &(status, location) = answers.next().unwrap_or(&(200, ""));
-                let headers =
-                    HeaderMap::from_iter([(LOCATION, HeaderValue::from_static(location))]);
-                let names: Vec<_> = hop.headers.keys().collect();
-                let echo = format!("{} {} {names:?} {}", hop.method, hop.url, hop.body.len());
-                let body = std::io::Cursor::new(echo);
-                Ok(Response::new(
-                    hop.url.clone(),
-                    StatusCode::from_u16(status)?,
-                    headers,
-                    body,
-                ))
-            },
-        )?
+        follow(Hop { method, url, headers, body: b"body" }, |hop| {
+            let &(status, location) = answers.next().unwrap_or(&(200, ""));
+            let headers = HeaderMap::from_iter([(LOCATION, HeaderValue::from_static(location))]);
+            let names: Vec<_> = hop.headers.keys().collect();
+            let echo = format!("{} {} {names:?} {}", hop.method, hop.url, hop.body.len());
+            let body = std::io::Cursor::new(echo);
+            Ok(Response::new(hop.url.clone(), StatusCode::from_u16(status)?, headers, body))
+        })?
         .text()
     }
 

@@ -24,12 +24,7 @@ impl Response {
         headers: HeaderMap,
         body: impl Read + 'static,
     ) -> Self {
-        Self {
-            url,
-            status,
-            headers,
-            body: Box::new(body),
-        }
+        Self { url, status, headers, body: Box::new(body) }
     }
 
     /// Where the response came from, after any redirects.
@@ -49,12 +44,7 @@ impl Response {
 
     /// Turns any status outside 2xx into an error.
     pub fn error_for_status(self) -> Result<Self> {
-        ensure!(
-            self.status.is_success(),
-            "{} answered {}",
-            self.url,
-            self.status
-        );
+        ensure!(self.status.is_success(), "{} answered {}", self.url, self.status);
         Ok(self)
     }
 

@@ -16,10 +16,7 @@ use super::{HeaderMap, HeaderName, HeaderValue, Hop, Method, Response, StatusCod
 use crate::IN_SANDBOX;
 
 pub(super) fn exchange(hop: &Hop) -> Result<Response> {
-    ensure!(
-        IN_SANDBOX,
-        "a native test has no host to send a request. Use `Response::new`"
-    );
+    ensure!(IN_SANDBOX, "a native test has no host to send a request. Use `Response::new`");
     let request = outgoing_request(hop)?;
     let body = match hop.body {
         [] => None,
@@ -35,10 +32,7 @@ pub(super) fn exchange(hop: &Hop) -> Result<Response> {
         let _ = send_body(body, hop.body);
     }
     pending.subscribe().block();
-    let outcome = pending
-        .get()
-        .and_then(Result::ok)
-        .context("the host gave no response")?;
+    let outcome = pending.get().and_then(Result::ok).context("the host gave no response")?;
     response(hop.url.clone(), &outcome.map_err(failed)?)
 }
 
@@ -57,38 +51,23 @@ fn outgoing_request(hop: &Hop) -> Result<OutgoingRequest> {
     let authority = &url[Position::BeforeHost..Position::AfterPort];
     let path = &url[Position::BeforePath..Position::AfterQuery];
     if hop.method != Method::GET {
-        request
-            .set_method(&method(&hop.method))
-            .map_err(refused("method"))?;
+        request.set_method(&method(&hop.method)).map_err(refused("method"))?;
     }
-    request
-        .set_scheme(Some(&scheme))
-        .map_err(refused("scheme"))?;
-    request
-        .set_authority(Some(authority))
-        .map_err(refused("host"))?;
-    request
-        .set_path_with_query(Some(path))
-        .map_err(refused("path"))?;
+    request.set_scheme(Some(&scheme)).map_err(refused("scheme"))?;
+    request.set_authority(Some(authority)).map_err(refused("host"))?;
+    request.set_path_with_query(Some(path)).map_err(refused("path"))?;
     Ok(request)
 }
 
 fn fields(hop: &Hop) -> Result<Fields> {
     let fields = Fields::new();
-    for (name, value) in hop
-        .headers
-        .iter()
-        .filter(|(name, _)| *name != CONTENT_LENGTH)
-    {
+    for (name, value) in hop.headers.iter().filter(|(name, _)| *name != CONTENT_LENGTH) {
         (fields.append(name.as_str(), value.as_bytes()))
             .with_context(|| format!("a plugin cannot send the header `{name}`"))?;
     }
     // Without a length the body is sent in chunks, which some servers refuse.
     if !hop.body.is_empty() || [Method::POST, Method::PUT, Method::PATCH].contains(&hop.method) {
-        fields.append(
-            CONTENT_LENGTH.as_str(),
-            hop.body.len().to_string().as_bytes(),
-        )?;
+        fields.append(CONTENT_LENGTH.as_str(), hop.body.len().to_string().as_bytes())?;
     }
     Ok(fields)
 }
@@ -120,15 +99,7 @@ fn response(url: Url, incoming: &IncomingResponse) -> Result<Response> {
     let owner = incoming.consume().map_err(refused("response"))?;
     let stream = owner.stream().map_err(refused("response"))?;
     let status = StatusCode::from_u16(incoming.status())?;
-    Ok(Response::new(
-        url,
-        status,
-        headers,
-        Body {
-            stream,
-            _owner: owner,
-        },
-    ))
+    Ok(Response::new(url, status, headers, Body { stream, _owner: owner }))
 }
 
 /// The stream comes first because it must be dropped before its owner.
@@ -147,9 +118,7 @@ impl Read for Body {
                 Err(StreamError::Closed) => return Ok(0),
                 Err(StreamError::LastOperationFailed(error)) => {
                     let cause = wasi::http_error_code(&error).map(explain);
-                    return Err(io::Error::other(
-                        cause.unwrap_or_else(|| error.to_debug_string()),
-                    ));
+                    return Err(io::Error::other(cause.unwrap_or_else(|| error.to_debug_string())));
                 }
             }
         }
