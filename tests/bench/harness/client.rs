@@ -30,10 +30,7 @@ pub struct Call {
 impl Call {
     pub fn new(tool: &str, arguments: Value, expected: impl ToString) -> Self {
         let parameters = json!({ "name": tool, "arguments": arguments });
-        Self {
-            request: request("tools/call", &parameters),
-            expected: expected.to_string(),
-        }
+        Self { request: request("tools/call", &parameters), expected: expected.to_string() }
     }
 
     fn check(&self, id: usize, line: &str) -> Result<()> {

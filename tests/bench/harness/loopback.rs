@@ -17,10 +17,8 @@ pub struct Loopback {
 impl Loopback {
     pub fn start() -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        let server = Self {
-            origin: format!("http://{}", listener.local_addr()?),
-            requests: Arc::default(),
-        };
+        let server =
+            Self { origin: format!("http://{}", listener.local_addr()?), requests: Arc::default() };
         let requests = server.requests.clone();
         thread::spawn(move || {
             for connection in listener.incoming() {

@@ -28,11 +28,7 @@ impl Options {
             other_argument: "text".into(),
         };
         while let Some(argument) = arguments.next() {
-            let mut value = || {
-                arguments
-                    .next()
-                    .context(format!("{argument} needs a value"))
-            };
+            let mut value = || arguments.next().context(format!("{argument} needs a value"));
             match argument.as_str() {
                 // Cargo adds this one.
                 "--bench" => {}

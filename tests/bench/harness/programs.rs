@@ -41,9 +41,7 @@ impl Programs {
         eprintln!("Building {folder}");
         // Unlike the timed commands, Cargo needs the user's whole environment.
         output_of(
-            self.plugpen(&["build", folder])
-                .envs(env::vars_os())
-                .env("PLUGPEN_HOME", self.home()),
+            self.plugpen(&["build", folder]).envs(env::vars_os()).env("PLUGPEN_HOME", self.home()),
         )
         .map(drop)
     }
@@ -115,9 +113,7 @@ pub fn output_of(command: &mut Command) -> Result<String> {
 
 /// A command for an error message. `Debug` would print its environment as well.
 pub fn describe(command: &Command) -> String {
-    let words = [command.get_program()]
-        .into_iter()
-        .chain(command.get_args());
+    let words = [command.get_program()].into_iter().chain(command.get_args());
     let words: Vec<_> = words.map(OsStr::to_string_lossy).collect();
     format!("`{}`", words.join(" "))
 }

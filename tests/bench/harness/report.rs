@@ -48,15 +48,8 @@ impl Row {
     }
 }
 
-const COLUMNS: [&str; 7] = [
-    "Measure",
-    "plugpen",
-    "Node",
-    "plugpen / Node",
-    "Target",
-    "Other",
-    "plugpen / other",
-];
+const COLUMNS: [&str; 7] =
+    ["Measure", "plugpen", "Node", "plugpen / Node", "Target", "Other", "plugpen / other"];
 
 /// Columns that no row fills are left out.
 pub fn table(rows: &[Row]) -> String {
@@ -69,10 +62,7 @@ pub fn table(rows: &[Row]) -> String {
         };
         let width = widest.max(heading.len());
         let rule = "-".repeat(width);
-        for (line, value) in lines
-            .iter_mut()
-            .zip([heading, &rule].into_iter().chain(values))
-        {
+        for (line, value) in lines.iter_mut().zip([heading, &rule].into_iter().chain(values)) {
             line.push_str(&format!(" {value:width$} |"));
         }
     }

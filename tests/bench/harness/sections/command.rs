@@ -25,22 +25,14 @@ pub fn run(programs: &Programs) -> Result<Vec<Row>> {
         0 => time(&mut echo, "hello"),
         _ => time(&mut node, ""),
     })?;
-    let mut rows = vec![Row::new(
-        "`plugpen call` echo and `node -e 0`, ms",
-        &times,
-        MILLISECONDS,
-    )];
+    let mut rows = vec![Row::new("`plugpen call` echo and `node -e 0`, ms", &times, MILLISECONDS)];
 
     for (size, bytes) in TABLES {
         let repeated_key = write_table(&programs.workspace().join("table.csv"), bytes)?;
         let arguments = json!({ "file": "table.csv", "key": ["id"] }).to_string();
         let mut audit = programs.plugpen(&["call", "table-audit", "audit", &arguments]);
         let times = medians(1, |_| time(&mut audit, &repeated_key))?;
-        rows.push(Row::new(
-            format!("table-audit on {size}, ms"),
-            &times,
-            MILLISECONDS,
-        ));
+        rows.push(Row::new(format!("table-audit on {size}, ms"), &times, MILLISECONDS));
     }
     Ok(rows)
 }

@@ -48,9 +48,7 @@ pub fn run(programs: &Programs, options: &Options) -> Result<Vec<Row>> {
         .map(|server| Client::start(&mut server.command))
         .collect::<Result<Vec<_>>>()?;
     let mut time_calls = |text: &str, calls| {
-        medians(count, |index| {
-            clients[index].time(&servers[index].echo(text), calls)
-        })
+        medians(count, |index| clients[index].time(&servers[index].echo(text), calls))
     };
     let small = time_calls(SMALL_TEXT, SMALL_CALLS_PER_ROUND)?;
     let large = time_calls(&large_text(), LARGE_CALLS_PER_ROUND)?;
@@ -65,11 +63,7 @@ pub fn run(programs: &Programs, options: &Options) -> Result<Vec<Row>> {
 }
 
 fn servers<'a>(programs: &Programs, options: &'a Options) -> Vec<Server<'a>> {
-    let server = |command, tool, argument| Server {
-        command,
-        tool,
-        argument,
-    };
+    let server = |command, tool, argument| Server { command, tool, argument };
     let mut servers = vec![
         server(programs.plugpen_server(), "echo_echo", "text"),
         server(programs.node_server("echo.js"), "echo", "text"),
@@ -77,11 +71,7 @@ fn servers<'a>(programs: &Programs, options: &'a Options) -> Vec<Server<'a>> {
     if let [program, arguments @ ..] = options.other.as_slice() {
         let mut command = Command::new(program);
         command.args(arguments);
-        servers.push(server(
-            command,
-            &options.other_tool,
-            &options.other_argument,
-        ));
+        servers.push(server(command, &options.other_tool, &options.other_argument));
     }
     servers
 }

@@ -30,10 +30,7 @@ pub fn run(programs: &Programs) -> Result<Vec<Row>> {
     let times = medians(contenders.len(), |index| {
         let (client, tool) = contenders[index];
         let arguments = json!({ "folder": FOLDER, "count": FILES });
-        clients[client].time(
-            &Call::new(tool, arguments, FILES * FILE_BYTES),
-            CALLS_PER_ROUND,
-        )
+        clients[client].time(&Call::new(tool, arguments, FILES * FILE_BYTES), CALLS_PER_ROUND)
     })?;
 
     let (each, bulk, node) = (times[0], times[1], times[2]);
@@ -41,8 +38,5 @@ pub fn run(programs: &Programs) -> Result<Vec<Row>> {
         let label = format!("{FILES} files of {FILE_BYTES} bytes by {way}, ms");
         Row::new(label, &[time, node], MILLISECONDS)
     };
-    Ok(vec![
-        row("std::fs", each).at_most(1.5),
-        row("the bulk read", bulk).at_most(0.5),
-    ])
+    Ok(vec![row("std::fs", each).at_most(1.5), row("the bulk read", bulk).at_most(0.5)])
 }

@@ -22,21 +22,9 @@ pub struct Section {
 }
 
 pub const SECTIONS: &[Section] = &[
-    Section {
-        name: "echo",
-        plugins: &[ECHO_PLUGIN],
-        run: echo::run,
-    },
-    Section {
-        name: "files",
-        plugins: &[IO_PLUGIN],
-        run: |programs, _| files::run(programs),
-    },
-    Section {
-        name: "http",
-        plugins: &[IO_PLUGIN],
-        run: |programs, _| http::run(programs),
-    },
+    Section { name: "echo", plugins: &[ECHO_PLUGIN], run: echo::run },
+    Section { name: "files", plugins: &[IO_PLUGIN], run: |programs, _| files::run(programs) },
+    Section { name: "http", plugins: &[IO_PLUGIN], run: |programs, _| http::run(programs) },
     Section {
         name: "command",
         plugins: &[ECHO_PLUGIN, command::TABLE_AUDIT],
