@@ -1,0 +1,154 @@
+// Both generations of the official TypeScript client, against the server that `run` prepares.
+
+import assert from "node:assert/strict";
+import { statSync, writeFileSync } from "node:fs";
+import { after, before, describe, it } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport as TransportV1 } from "@modelcontextprotocol/sdk/client/stdio.js";
+
+const { PLUGPEN, PLUGPEN_HOME } = process.env;
+assert(PLUGPEN && PLUGPEN_HOME, "run this with `make test-peers`");
+
+const SERVER = { command: PLUGPEN, args: ["serve"], env: { PLUGPEN_HOME } };
+const IDENTITY = { name: "peer", version: "0" };
+const PNG_START = Buffer.from("89504e470d0a1a0a0000000d49484452", "hex");
+// Ends every page but the last, and says how to get the next.
+const NOTICE = /\n\n\[Cut .*(?<tool>plugpen_read_attachment) with (?<args>\{.*\})\]$/s;
+
+async function connectV1() {
+  const client = new ClientV1(IDENTITY);
+  const transport = new TransportV1(SERVER);
+  let revision;
+  // This client tells only its transport what was negotiated.
+  transport.setProtocolVersion = (negotiated) => (revision = negotiated);
+  await client.connect(transport);
+  const call = (name, args, options) =>
+    client.callTool({ name, arguments: args }, undefined, options);
+  return { client, revision, call };
+}
+
+async function connectV2(clientOptions) {
+  const client = new Client(IDENTITY, clientOptions);
+  await client.connect(new StdioClientTransport(SERVER));
+  const call = (name, args, options) => client.callTool({ name, arguments: args }, options);
+  return { client, revision: client.getNegotiatedProtocolVersion(), call };
+}
+
+const PEERS = [
+  ["v1", "2025-11-25", connectV1],
+  ...["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"].map((revision) => [
+    "v2 with initialize",
+    revision,
+    () => connectV2({ supportedProtocolVersions: [revision] }),
+  ]),
+  ["v2 with discovery", "2026-07-28", () => connectV2({ versionNegotiation: { mode: "auto" } })],
+];
+
+function textOf(result, { isError = false } = {}) {
+  const text = result.content.map((part) => part.text).join("\n");
+  assert.equal(result.isError ?? false, isError, text);
+  return text;
+}
+
+for (const [label, revision, connect] of PEERS) {
+  describe(`${label}, ${revision}`, { timeout: 60_000 }, () => {
+    let peer;
+    before(async () => (peer = await connect()));
+    after(() => peer?.client.close());
+
+    async function listTools() {
+      const { tools } = await peer.client.listTools();
+      return Object.fromEntries(tools.map((tool) => [tool.name, tool]));
+    }
+
+    it("negotiates the revision", () => {
+      assert.equal(peer.revision, revision);
+    });
+
+    it("lists a tool with its description and schema", async () => {
+      const { description, inputSchema } = (await listTools()).fixture_echo;
+      assert.match(description, /Return the text unchanged/);
+      assert.equal(inputSchema.properties.text.type, "string");
+      assert.deepEqual(inputSchema.required, ["text"]);
+    });
+
+    it("marks as read-only just the tools that cannot write", async () => {
+      const tools = await listTools();
+      assert.equal(tools.fixture_read_beside.annotations.readOnlyHint, true);
+      assert.equal(tools.fixture_tick.annotations.readOnlyHint, false);
+    });
+
+    it("calls a tool", async () => {
+      const text = 'two\n"lines", 汉字 🦀';
+      assert.equal(textOf(await peer.call("fixture_echo", { text })), text);
+    });
+
+    it("receives an image", async () => {
+      const { content } = await peer.call("fixture_picture", { bytes: [...PNG_START] });
+      const data = PNG_START.toString("base64");
+      assert.deepEqual(content, [{ type: "image", mimeType: "image/png", data }]);
+    });
+
+    it("receives a tool's error as a result", async () => {
+      const result = await peer.call("fixture_fail", { message: "out of cheese" });
+      assert.match(textOf(result, { isError: true }), /out of cheese/);
+    });
+
+    it("learns which argument is invalid", async () => {
+      const result = await peer.call("fixture_fail", { message: 7 });
+      assert.match(textOf(result, { isError: true }), /message.*string/s);
+    });
+
+    it("gets a protocol error for an unknown tool", async () => {
+      await assert.rejects(peer.call("fixture_absent", {}), { code: -32602 });
+    });
+
+    it("follows progress", async () => {
+      const reports = [];
+      const onprogress = ({ progress, total }) => reports.push(progress / total);
+      assert.equal(textOf(await peer.call("fixture_steps", {}, { onprogress })), "done");
+      assert.deepEqual(reports, [0.25, 0.5, 0.75]);
+    });
+
+    it("stops a tool by cancelling, and then calls another", async () => {
+      const cancel = new AbortController();
+      const options = { signal: cancel.signal, onprogress: () => cancel.abort("seen enough") };
+      await assert.rejects(peer.call("fixture_tick", { file: "ticks" }, options), /seen enough/);
+      assert.equal(textOf(await peer.call("fixture_echo", { text: "next" })), "next");
+
+      await sleep(200);
+      const ticks = statSync("ticks").size;
+      await sleep(200);
+      assert(ticks > 0);
+      assert.equal(statSync("ticks").size, ticks);
+    });
+
+    it("pages through a long result", async () => {
+      const text = Array.from({ length: 12_000 }, (_, number) => `líne ${number}`).join("\n");
+      let page = textOf(await peer.call("fixture_echo", { text }));
+      assert(page.length <= 50_000);
+
+      let earlier = "";
+      for (let notice; (notice = NOTICE.exec(page)); ) {
+        earlier += page.slice(0, notice.index);
+        page = textOf(await peer.call(notice.groups.tool, JSON.parse(notice.groups.args)));
+      }
+      assert.equal(earlier + page, text);
+    });
+
+    it("reads the file that it names, and is refused the one beside it", async () => {
+      writeFileSync("given.txt", "given words");
+      writeFileSync("beside.txt", "private words");
+      const read = (name) => peer.call("fixture_read_beside", { file: "given.txt", name });
+      assert.equal(textOf(await read("given.txt")), "given words");
+
+      const refusal = textOf(await read("beside.txt"), { isError: true });
+      assert.match(refusal, /refused.*beside\.txt/is);
+      assert.doesNotMatch(refusal, /private words|plugpen grant/);
+    });
+  });
+}
