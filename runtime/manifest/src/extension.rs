@@ -1,0 +1,163 @@
+use std::collections::{BTreeMap, HashSet};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::diagnostic::Report;
+use crate::{
+    FolderPermission, InnerPath, Limits, OriginSource, SecretUse, SettingType, Settings, Tool,
+};
+
+/// Agents cope with a few hundred tools in all, so no one plugin needs more.
+const MAX_TOOLS: usize = 1000;
+/// Each is a line that the user must read before agreeing.
+const MAX_PERMISSIONS: usize = 256;
+
+/// The manifest's `x-plugpen` object: a component, and all that it asks for.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with \"component\"")]
+pub struct Extension {
+    #[serde(default, rename = "schemaVersion")]
+    _schema_version: SchemaVersion,
+    /// The component's file in the package.
+    pub component: InnerPath,
+    /// Its tools. A plain component lists none.
+    #[serde(default)]
+    pub tools: Vec<Tool>,
+    /// What the user can configure.
+    #[serde(default)]
+    pub settings: Settings,
+    /// What every call may reach.
+    #[serde(default)]
+    pub permissions: Permissions,
+    /// What every call may use up.
+    #[serde(default)]
+    pub limits: Limits,
+}
+
+/// What every call of a plugin may reach, beside the files that its arguments name.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "an object such as {\"network\": [...]}")]
+pub struct Permissions {
+    /// Folders of the workspace.
+    pub files: Vec<FolderPermission>,
+    /// Where it may send HTTP requests.
+    pub network: Vec<OriginSource>,
+    /// What is done with each secret setting.
+    pub secrets: BTreeMap<String, SecretUse>,
+    /// Whether it has a private folder.
+    pub storage: bool,
+}
+
+/// Kiki's `schemaVersion`, of which there is only one.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(try_from = "u64")]
+pub(crate) struct SchemaVersion;
+
+impl TryFrom<u64> for SchemaVersion {
+    type Error = String;
+
+    fn try_from(version: u64) -> Result<Self, String> {
+        match version {
+            1 => Ok(Self),
+            _ => Err(format!(
+                "is {version}, but this plugpen knows only 1; write 1 or upgrade plugpen"
+            )),
+        }
+    }
+}
+
+impl Extension {
+    /// The manifest's key for this object.
+    pub const KEY: &str = "x-plugpen";
+
+    pub(crate) fn read(value: Value, report: &mut Report) -> Option<Self> {
+        match serde_path_to_error::deserialize::<_, Self>(value) {
+            Ok(extension) => {
+                extension.check_tools(report);
+                extension.settings.check(report);
+                extension.check_permissions(report);
+                Some(extension)
+            }
+            Err(error) => {
+                let key = format!("{}.{}", Self::KEY, error.path());
+                report.error(key.trim_end_matches('.'), error.inner());
+                None
+            }
+        }
+    }
+
+    fn check_tools(&self, report: &mut Report) {
+        if self.tools.len() > MAX_TOOLS {
+            return report.error(
+                "x-plugpen.tools",
+                format_args!("has over {MAX_TOOLS} tools; split the plugin"),
+            );
+        }
+        let mut names = HashSet::new();
+        for (index, tool) in self.tools.iter().enumerate() {
+            if !names.insert(tool.name.as_str()) {
+                let problem = format!("\"{}\" is used twice; rename one of the tools", tool.name);
+                report.error(&format!("x-plugpen.tools[{index}].name"), problem);
+            }
+        }
+    }
+
+    fn check_permissions(&self, report: &mut Report) {
+        let Permissions { files, network, secrets, .. } = &self.permissions;
+        if files.len() + network.len() + secrets.len() > MAX_PERMISSIONS {
+            let problem = format!(
+                "has over {MAX_PERMISSIONS} entries; ask for a parent folder or a wildcard"
+            );
+            return report.error("x-plugpen.permissions", problem);
+        }
+        for (index, source) in network.iter().enumerate() {
+            self.check_origin(source, &format!("x-plugpen.permissions.network[{index}]"), report);
+        }
+        for (name, usage) in secrets {
+            let key = format!("x-plugpen.permissions.secrets.{name}");
+            if !self.settings.properties.get(name).is_some_and(|setting| setting.secret) {
+                report.error(&key, "must name a setting that has \"secret\": true");
+            }
+            if let SecretUse::Sent { origin, .. } = usage {
+                self.check_origin(origin, &format!("{key}.origin"), report);
+                if !network.iter().any(|source| source.includes(origin)) {
+                    report.warn(
+                        &key,
+                        format_args!("is never sent until {origin} is also under \"network\""),
+                    );
+                }
+            }
+        }
+        for (name, setting) in &self.settings.properties {
+            if setting.secret && !secrets.contains_key(name) {
+                let key = format!("x-plugpen.settings.schema.properties.{name}");
+                report.warn(&key, "is never used; say where it goes under \"permissions.secrets\"");
+            }
+        }
+    }
+
+    fn check_origin(&self, source: &OriginSource, key: &str, report: &mut Report) {
+        if let OriginSource::Setting { setting: name } = source {
+            let setting = self.settings.properties.get(name);
+            if !setting
+                .is_some_and(|setting| setting.kind == SettingType::String && !setting.secret)
+            {
+                report.error(
+                    key,
+                    format_args!("{name:?} must be a string setting that is not secret"),
+                );
+            }
+        }
+    }
+
+    /// Whether the value of the setting `name` decides where requests may go.
+    pub fn setting_names_origin(&self, name: &str) -> bool {
+        let secret_origins = self.permissions.secrets.values().filter_map(|usage| match usage {
+            SecretUse::Sent { origin, .. } => Some(origin),
+            SecretUse::Revealed => None,
+        });
+        let mut sources = self.permissions.network.iter().chain(secret_origins);
+        sources.any(|source| matches!(source, OriginSource::Setting { setting } if setting == name))
+    }
+}

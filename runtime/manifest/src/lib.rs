@@ -1,0 +1,31 @@
+//! Turns a plugin's folder into a typed [`Manifest`] and [`Diagnostic`]s.
+//!
+//! Everything that a plugin asks for is parsed into a type here, at the edge, so that later layers
+//! never interpret its strings. This crate has no engine, no network and no home.
+
+mod address;
+mod diagnostic;
+mod extension;
+mod folder;
+mod limits;
+mod metadata;
+mod origin;
+mod package;
+mod schema;
+mod secret;
+mod settings;
+pub mod text;
+mod tool;
+
+pub use address::is_public;
+pub use diagnostic::{Diagnostic, Diagnostics, Severity};
+pub use extension::{Extension, Permissions};
+pub use folder::{Access, FolderPermission, InnerPath};
+pub use limits::{Limit, Limits};
+pub use metadata::{Metadata, PluginId};
+pub use origin::{Origin, OriginSource};
+pub use package::{MANIFEST_FILES, Manifest, ManifestFile};
+pub use schema::has_bounded_cost;
+pub use secret::{Place, SecretUse, Template};
+pub use settings::{Setting, SettingType, Settings};
+pub use tool::{FileArgument, Tool, ToolName};
