@@ -1,0 +1,203 @@
+//! Configures Wasmtime, and turns components into native code and back into programs.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::sync::Arc;
+
+use rustix::process::{Resource, getrlimit};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use wasmtime::component::{Component, Linker};
+use wasmtime::{
+    Config, Enabled, PoolingAllocationConfig, Strategy, WasmBacktraceDetails, WasmFeatures,
+};
+
+use crate::limiter::{MAX_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES};
+use crate::state::State;
+use crate::ticker::Ticker;
+use crate::{Program, linker, plain};
+
+/// The caller must keep to this, as it is the size of the instance pool.
+pub const MAX_CONCURRENT_CALLS: usize = 32;
+
+/// What the pool reserves, with room to spare. With less, memories are bounds-checked instead.
+const POOL_ADDRESS_SPACE: u64 = 1 << 40;
+/// The guest's native stack. Recursion deeper than this traps.
+pub(crate) const STACK_BYTES: usize = 512 << 10;
+/// What a pool slot keeps between calls, wiped, so that a small call has no page faults.
+const RESIDENT_BYTES: usize = 1 << 20;
+
+/// What WASI 0.2 toolchains emit. Every other proposal is attack surface that nothing needs.
+const PROPOSALS: WasmFeatures = WasmFeatures::WASM2
+    .difference(WasmFeatures::GC_TYPES)
+    .union(WasmFeatures::COMPONENT_MODEL)
+    .union(WasmFeatures::MULTI_MEMORY)
+    .union(WasmFeatures::EXTENDED_CONST)
+    .union(WasmFeatures::TAIL_CALL);
+
+/// How a process uses its engine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Usage {
+    /// Many calls, which repay the cost of setting up an instance pool.
+    #[default]
+    ManyCalls,
+    /// One call or none.
+    OneCall,
+}
+
+/// Why a component cannot be run.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ComponentError(String);
+
+impl From<wasmtime::Error> for ComponentError {
+    fn from(error: wasmtime::Error) -> Self {
+        Self(format!("{error:#}"))
+    }
+}
+
+/// What a component offers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Exports {
+    /// plugpen's `tools` interface, whose tools the manifest lists.
+    Tools,
+    /// Ordinary functions.
+    Plain {
+        /// A definition for each, in the manifest's shape.
+        tools: Vec<Value>,
+        /// What the author should know, such as a function that cannot be a tool.
+        warnings: Vec<String>,
+    },
+}
+
+/// Compiles and loads components.
+pub struct Engine {
+    wasmtime: wasmtime::Engine,
+    linker: Linker<State>,
+    ticker: Arc<Ticker>,
+}
+
+impl Engine {
+    /// Creates an engine. Code compiled for one usage loads under the other.
+    pub fn new(usage: Usage) -> Result<Self, ComponentError> {
+        let mut config = Config::new();
+        config
+            .strategy(Strategy::Cranelift)
+            .wasm_features(WasmFeatures::all(), false)
+            .wasm_features(PROPOSALS, true)
+            .epoch_interruption(true)
+            .max_wasm_stack(STACK_BYTES)
+            .native_unwind_info(false)
+            .wasm_backtrace_details(WasmBacktraceDetails::Disable);
+        let roomy = getrlimit(Resource::As).current.is_none_or(|limit| limit >= POOL_ADDRESS_SPACE);
+        if !roomy {
+            config
+                .memory_reservation(0)
+                .memory_guard_size(64 << 10)
+                .memory_reservation_for_growth(64 << 20);
+        }
+        // A kernel with a small address space refuses the pool, and calls then only start slower.
+        let pooled = (roomy && usage == Usage::ManyCalls)
+            .then(|| wasmtime::Engine::new(config.clone().allocation_strategy(pool())).ok());
+        let wasmtime = pooled.flatten().map_or_else(|| wasmtime::Engine::new(&config), Ok)?;
+        Ok(Self { linker: linker::build(&wasmtime)?, ticker: Ticker::new(&wasmtime), wasmtime })
+    }
+
+    /// Equal for two engines if code compiled by one loads in the other.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.wasmtime.precompile_compatibility_hash().hash(&mut hasher);
+        hasher.finish()
+    }
+
+    /// Compiles a component to native code, and checks that it can be run. Runs none of it.
+    ///
+    /// A hostile component can make this take any time and memory, so do it in a child process.
+    pub fn compile(&self, bytes: &[u8]) -> Result<(Vec<u8>, Exports), ComponentError> {
+        let problem = match bytes {
+            [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => {
+                "it is a core WebAssembly module, not a component; build it for wasm32-wasip2, or \
+                 wrap it with `wasm-tools component new`"
+            }
+            [0, b'a', b's', b'm', ..] => return self.compile_component(bytes),
+            _ => "it is not WebAssembly; name the .wasm file that the plugin's build produces",
+        };
+        Err(ComponentError(problem.into()))
+    }
+
+    fn compile_component(&self, bytes: &[u8]) -> Result<(Vec<u8>, Exports), ComponentError> {
+        let component = Component::from_binary(&self.wasmtime, bytes).map_err(|error| {
+            ComponentError(format!(
+                "it is damaged, or needs more than WASI 0.2 components may use (threads, 64-bit \
+                 memory, GC and exceptions are off): {error:#}"
+            ))
+        })?;
+        check_resources(&component)?;
+        let exports = match self.link(&component)?.is_plain() {
+            true => plain::describe(&component),
+            false => Exports::Tools,
+        };
+        Ok((component.serialize()?, exports))
+    }
+
+    /// Loads the output of [`compile`](Self::compile).
+    ///
+    /// # Safety
+    ///
+    /// The file is run as native code. It must hold exactly what `compile` returned, and must not
+    /// change while the program lives.
+    #[expect(unsafe_code, reason = "only the caller can vouch for the file")]
+    pub unsafe fn load(&self, file: &Path) -> Result<Program, ComponentError> {
+        // SAFETY: the caller makes the promise that Wasmtime asks for.
+        let component = unsafe { Component::deserialize_file(&self.wasmtime, file) }?;
+        self.link(&component)
+    }
+
+    fn link(&self, component: &Component) -> Result<Program, ComponentError> {
+        let linked = self.linker.instantiate_pre(component).map_err(|error| {
+            ComponentError(format!(
+                "it imports more than WASI 0.2 and plugpen:plugin@0.1: {error:#}"
+            ))
+        })?;
+        Ok(Program::new(linked, self.ticker.clone())?)
+    }
+}
+
+/// Refuses at install what could never be instantiated, with or without the pool.
+fn check_resources(component: &Component) -> Result<(), ComponentError> {
+    let fits = component.resources_required().is_some_and(|needs| {
+        needs.num_memories <= MAX_MEMORIES
+            && needs.num_tables <= MAX_TABLES
+            && needs.max_initial_table_size.is_none_or(|size| size <= MAX_TABLE_ELEMENTS as u64)
+    });
+    fits.then_some(()).ok_or_else(|| {
+        ComponentError(format!(
+            "it is over the fixed limits of {MAX_MEMORIES} memories, {MAX_TABLES} tables and \
+             {MAX_TABLE_ELEMENTS} table elements"
+        ))
+    })
+}
+
+/// Sized so that calls at their own limits cannot use up one another's slots.
+fn pool() -> PoolingAllocationConfig {
+    let calls = MAX_CONCURRENT_CALLS as u32;
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_component_instances(calls)
+        .total_stacks(calls)
+        .total_core_instances(calls * MAX_INSTANCES)
+        .total_memories(calls * MAX_MEMORIES)
+        .total_tables(calls * MAX_TABLES)
+        .max_memories_per_module(MAX_MEMORIES)
+        .max_tables_per_module(MAX_TABLES)
+        .table_elements(MAX_TABLE_ELEMENTS)
+        .max_core_instance_size(64 << 20)
+        .max_component_instance_size(64 << 20)
+        .max_unused_warm_slots(calls)
+        .table_keep_resident(64 << 10);
+    // Without a way to find the dirty pages, wiping all of them costs more than faulting.
+    if PoolingAllocationConfig::is_pagemap_scan_available() {
+        pool.pagemap_scan(Enabled::Auto).linear_memory_keep_resident(RESIDENT_BYTES);
+    }
+    pool
+}

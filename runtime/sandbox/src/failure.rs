@@ -1,0 +1,85 @@
+//! The ways in which a call can fail, kept apart so that each gets its own words.
+
+use plugpen_manifest::{Limit, Limits};
+use wasmtime::Trap;
+use wasmtime::component::ResourceTableError;
+use wasmtime_wasi::I32Exit;
+
+use crate::engine::STACK_BYTES;
+use crate::limiter::{Limiter, MAX_TABLE_ELEMENTS};
+use crate::state::MAX_HANDLES;
+
+/// Why a call gave no result.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// The tool returned an error of its own.
+    #[error("{0}")]
+    Tool(String),
+    /// The call used up something that the manifest can ask for more of.
+    #[error("the call {}", .1.reached(*.0))]
+    Limit(Limit, Limits),
+    /// The call used up something that is the same for all plugins.
+    #[error("the call reached the fixed limit of {0}")]
+    FixedLimit(String),
+    /// The disk had no room for what the guest wrote.
+    #[error("the disk is full, so the unfinished write was undone; free some space and call again")]
+    DiskFull,
+    /// The guest panicked, trapped or broke its contract.
+    #[error("the plugin crashed: {0}")]
+    Crash(String),
+}
+
+impl Failure {
+    /// Explains an error from Wasmtime. `last_words` is the end of the guest's standard error.
+    pub(crate) fn explain(
+        error: &wasmtime::Error,
+        limiter: &Limiter,
+        limits: Limits,
+        last_words: &str,
+    ) -> Self {
+        if let Some(failure) = error.downcast_ref::<Self>() {
+            return failure.clone();
+        }
+        let cause = error.root_cause().to_string();
+        let stack = format!(
+            "{} KiB of stack, which cannot be raised; use a loop in place of deep recursion",
+            STACK_BYTES >> 10
+        );
+        let summary = match error.downcast_ref::<Trap>() {
+            Some(Trap::StackOverflow) => return Self::FixedLimit(stack),
+            _ if limiter.refused_memory && !last_words.contains("panicked at") => {
+                return Self::Limit(Limit::Memory, limits);
+            }
+            _ if limiter.refused_table => {
+                return Self::FixedLimit(format!("{MAX_TABLE_ELEMENTS} table elements"));
+            }
+            // Compilers keep a second stack in linear memory, and running off it looks like this.
+            Some(Trap::MemoryOutOfBounds) => format!(
+                "{cause}. If it recursed deeply, it reached the limit of its own stack; use a loop, \
+                 or link it with a larger `-z stack-size`"
+            ),
+            Some(Trap::UnreachableCodeReached) if !last_words.is_empty() => {
+                return Self::Crash(last_words.into());
+            }
+            Some(_) => cause,
+            // Wasmtime has no public type for these two.
+            None if cause.contains("fuel allocated for hostcalls") => {
+                return Self::Limit(Limit::Output, limits);
+            }
+            None if matches!(error.downcast_ref(), Some(ResourceTableError::Full))
+                || cause.contains("handle limit exceeded") =>
+            {
+                return Self::FixedLimit(format!(
+                    "{MAX_HANDLES} open handles; close each one when it is done with"
+                ));
+            }
+            None => match error.downcast_ref() {
+                Some(I32Exit(status)) => {
+                    format!("it exited with status {status} and returned nothing")
+                }
+                None => cause,
+            },
+        };
+        Self::Crash([summary.as_str(), last_words].join("\n").trim_end().to_owned())
+    }
+}

@@ -1,0 +1,211 @@
+//! Turns a path into an open folder and one name in it, judging every path that a link leads to.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cap_fs_ext::DirExt;
+use cap_std::ambient_authority;
+use cap_std::fs::Dir;
+use plugpen_manifest::Access;
+use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
+
+use super::view::{Zone, may_be_within};
+use super::{Error, Extent, Files, Result, Storage, names, normalize};
+use crate::Reason;
+
+/// Linux's own limits.
+const MAX_LINKS: usize = 40;
+const MAX_PATH_BYTES: usize = 4096;
+
+/// What an operation needs of a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Need {
+    Read,
+    Change,
+    /// Like `Change`, and the granted folder is made if it is missing.
+    Create,
+}
+
+impl Need {
+    pub fn access(self) -> Access {
+        if self == Self::Read { Access::Read } else { Access::Write }
+    }
+}
+
+/// Authority over one entry of one folder.
+#[derive(Clone)]
+pub(super) struct Place {
+    pub folder: Arc<Dir>,
+    pub name: OsString,
+    /// The guest's name for it, with no links in its folders.
+    pub path: PathBuf,
+    /// The quota that it counts against.
+    pub storage: Option<Arc<Storage>>,
+    /// Whether the grant is for one file, so that it may not be or become a folder.
+    pub file_only: bool,
+}
+
+/// An allowed path.
+struct Verdict {
+    real: Option<PathBuf>,
+    storage: Option<Arc<Storage>>,
+    file_only: bool,
+    /// How many leading parts of the path are the grant's own.
+    granted_depth: usize,
+}
+
+enum Reached {
+    Folder(Arc<Dir>),
+    /// A link was in the way, and this is where it puts the folder.
+    Link(PathBuf),
+}
+
+/// The path that a guest means by `path` from the folder `base`.
+pub(super) fn join(base: &Path, path: &str) -> Result<PathBuf> {
+    match path {
+        "" => Err(ErrorCode::NoEntry.into()),
+        _ if path.contains('\0') => Err(ErrorCode::Invalid.into()),
+        _ if base.as_os_str().len() + path.len() > MAX_PATH_BYTES => {
+            Err(ErrorCode::NameTooLong.into())
+        }
+        _ => Ok(normalize(base, path.as_ref())),
+    }
+}
+
+impl Files {
+    /// Whether `path` is only a folder on the way to something else.
+    pub(super) fn is_passage(&self, path: &Path) -> bool {
+        let view = &self.capabilities.files;
+        view.leads_somewhere(&self.arguments, path)
+            && view.judge(&self.arguments, path, Access::Read).is_err()
+    }
+
+    /// Why `access` to `path` would be refused, without recording that it was.
+    pub(super) fn objection(&mut self, path: &Path, access: Access) -> Option<Reason> {
+        self.judge(path, access).err()
+    }
+
+    /// Finds the entry that `path` names, which may be a link or missing.
+    pub(super) fn locate(&mut self, path: PathBuf, need: Need) -> Result<Place> {
+        Ok(self.follow(path, need, false, |_, _| Ok(()))?.1)
+    }
+
+    /// Runs `action` at `path`. If that meets a link and says so with `Loop`, and `through_links`
+    /// is set, it runs again where the link leads.
+    pub(super) fn follow<T>(
+        &mut self,
+        mut path: PathBuf,
+        need: Need,
+        through_links: bool,
+        mut action: impl FnMut(&mut Self, &Place) -> Result<T>,
+    ) -> Result<(T, Place)> {
+        for _ in 0..MAX_LINKS {
+            let verdict = self
+                .judge(&path, need.access())
+                .map_err(|reason| self.refuse(need.access(), &path, reason))?;
+            // A guest that looks at a file it is still writing must see what it wrote.
+            self.keep_changes(|written| written == path)?;
+            let real = verdict.real.as_deref().unwrap_or(&path);
+            let name = real.file_name().unwrap_or(OsStr::new(".")).to_owned();
+            let creatable_depth = if need == Need::Create { verdict.granted_depth } else { 0 };
+            let folder = match self.reach(real.parent().unwrap_or(real), creatable_depth)? {
+                Reached::Folder(folder) => folder,
+                Reached::Link(parent) => {
+                    path = parent.join(name);
+                    continue;
+                }
+            };
+            let place = Place {
+                folder,
+                name,
+                path,
+                storage: verdict.storage,
+                file_only: verdict.file_only,
+            };
+            match action(self, &place) {
+                Err(Error::Code(ErrorCode::Loop)) if through_links => {
+                    let target = place.folder.read_link_contents(&place.name)?;
+                    path = normalize(place.path.parent().unwrap_or(&place.path), &target);
+                }
+                result => return Ok((result?, place)),
+            }
+        }
+        Err(ErrorCode::Loop.into())
+    }
+
+    fn judge(&mut self, path: &Path, access: Access) -> std::result::Result<Verdict, Reason> {
+        let view = &self.capabilities.files;
+        let (real, storage) = match view.judge(&self.arguments, path, access)? {
+            Zone::Package(real) => (real, None),
+            Zone::Storage(real) => (real, view.storage.clone()),
+            Zone::User(grant) => {
+                let targets =
+                    self.link_targets.get_or_insert_with(|| link_targets(view.workspace()));
+                let objection = targets.iter().find(|(target, reason)| {
+                    (access == Access::Write || *reason == Reason::SecretFile)
+                        && may_be_within(path, target)
+                });
+                if let Some((_, reason)) = objection.filter(|_| grant.extent != Extent::ChosenFile)
+                {
+                    return Err(*reason);
+                }
+                let (file_only, granted_depth) =
+                    (grant.extent != Extent::Tree, grant.path.iter().count());
+                return Ok(Verdict { real: None, storage: None, file_only, granted_depth });
+            }
+        };
+        Ok(Verdict { real: Some(real), storage, file_only: false, granted_depth: 0 })
+    }
+
+    /// Opens the folder `goal` one name at a time, making its first `creatable_depth` parts.
+    fn reach(&mut self, goal: &Path, creatable_depth: usize) -> Result<Reached> {
+        let (mut here, mut folder) = match &self.last_folder {
+            Some((path, folder)) if path.as_os_str() == goal.as_os_str() => {
+                return Ok(Reached::Folder(folder.clone()));
+            }
+            Some((path, folder)) if goal.starts_with(path) => (path.clone(), folder.clone()),
+            _ => (PathBuf::from("/"), Arc::new(Dir::open_ambient_dir("/", ambient_authority())?)),
+        };
+        let mut parts = goal.iter().enumerate().skip(here.iter().count());
+        while let Some((depth, name)) = parts.next() {
+            let mut opened = folder.open_dir_nofollow(name);
+            if depth < creatable_depth
+                && opened.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+            {
+                // Another call may make it first, and then opening it succeeds all the same.
+                let made = folder.create_dir(name);
+                opened =
+                    folder.open_dir_nofollow(name).map_err(|error| made.err().unwrap_or(error));
+            }
+            match opened {
+                Ok(inner) => folder = Arc::new(inner),
+                Err(error) => {
+                    let mut target =
+                        normalize(&here, &folder.read_link_contents(name).map_err(|_| error)?);
+                    target.extend(parts.map(|(_, name)| name));
+                    return Ok(Reached::Link(target));
+                }
+            }
+            here.push(name);
+        }
+        self.last_folder = Some((here, folder.clone()));
+        Ok(Reached::Folder(folder))
+    }
+}
+
+/// Projects often make `.env` or `AGENTS.md` a link, and the file behind it is then as sensitive.
+fn link_targets(workspace: &Path) -> Vec<(PathBuf, Reason)> {
+    let entries = std::fs::read_dir(workspace).into_iter().flatten().flatten();
+    let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+    let sensitive = links.filter_map(|entry| {
+        let link = entry.path();
+        let reason = names::objection(&link, Access::Write, workspace)?;
+        let target = link
+            .canonicalize()
+            .or_else(|_| link.read_link().map(|target| normalize(workspace, &target)));
+        Some((target.ok()?, reason))
+    });
+    sensitive.collect()
+}

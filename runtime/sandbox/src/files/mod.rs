@@ -1,0 +1,128 @@
+//! The guest's filesystem: the host's own tree at the same paths, seen through a [`View`].
+//!
+//! - `view` and `names` decide, on text alone, whether a path is allowed.
+//! - `locate` turns an allowed path into an open folder and a name. The kernel never follows a
+//!   link for us: each one is read, and the path that it leads to is judged afresh.
+//! - `open` and `edit` act there, `change` meters and undoes writes, and `storage` keeps a quota.
+//! - `wasi`, `streams` and `bulk` are the faces that a guest sees.
+//!
+//! Operations block, so a call leaves the event loop before its first one.
+
+mod bulk;
+mod change;
+mod edit;
+mod locate;
+mod names;
+mod open;
+mod storage;
+mod streams;
+mod view;
+mod wasi;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cap_std::fs::Dir;
+use plugpen_manifest::Access;
+use wasmtime_wasi::p2::FsError;
+use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
+
+pub use self::storage::Storage;
+pub use self::view::{Extent, Grant, PACKAGE_PATH, STORAGE_PATH, View, normalize};
+pub(crate) use self::wasi::WasiFiles;
+use crate::schedule::Lane;
+use crate::{Capabilities, Failure, Journal, Reason, Target};
+
+/// Why an operation did not happen.
+#[derive(Debug)]
+enum Error {
+    /// The guest is told, and may go on.
+    Code(ErrorCode),
+    /// The call ends.
+    Fatal(Failure),
+}
+
+type Result<T> = std::result::Result<T, Error>;
+
+impl From<ErrorCode> for Error {
+    fn from(code: ErrorCode) -> Self {
+        Self::Code(code)
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Self::Fatal(failure)
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                Self::Fatal(Failure::DiskFull)
+            }
+            _ => Self::Code(error.into()),
+        }
+    }
+}
+
+impl From<Error> for FsError {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Code(code) => code.into(),
+            Error::Fatal(failure) => Self::trap(failure),
+        }
+    }
+}
+
+/// The filesystem of one call.
+pub(crate) struct Files {
+    capabilities: Arc<Capabilities>,
+    arguments: Vec<Grant>,
+    journal: Arc<Journal>,
+    lane: Lane,
+    /// The last folder that was reached, as most operations are near the one before.
+    last_folder: Option<(PathBuf, Arc<Dir>)>,
+    /// What the secret and protected links at the top of the workspace lead to.
+    link_targets: Option<Vec<(PathBuf, Reason)>>,
+    /// Made on first use. Each open file holds a reference, which is how they are counted.
+    meter: Option<Arc<change::Meter>>,
+    /// The open files whose changes would be undone if the call ended now.
+    unfinished: Vec<Arc<open::OpenFile>>,
+}
+
+impl Files {
+    pub fn new(
+        capabilities: Arc<Capabilities>,
+        arguments: Vec<Grant>,
+        journal: Arc<Journal>,
+        lane: Lane,
+    ) -> Self {
+        let (last_folder, link_targets, meter, unfinished) = Default::default();
+        Self {
+            capabilities,
+            arguments,
+            journal,
+            lane,
+            last_folder,
+            link_targets,
+            meter,
+            unfinished,
+        }
+    }
+
+    fn refuse(&self, access: Access, path: &Path, reason: Reason) -> Error {
+        self.journal.refuse(Target::path(access, path), reason);
+        ErrorCode::Access.into()
+    }
+
+    fn note_use(&self, access: Access, path: &Path) {
+        self.journal.used(Target::path(access, path));
+    }
+
+    fn meter(&mut self) -> &Arc<change::Meter> {
+        self.meter.get_or_insert_with(|| Arc::new(change::Meter::new(self.capabilities.limits)))
+    }
+}

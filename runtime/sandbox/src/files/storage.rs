@@ -1,0 +1,49 @@
+//! A plugin's private folder, and how full it is.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+/// What an entry costs beside its contents, so that empty files are not free.
+pub(super) const ENTRY_BYTES: u64 = 512;
+/// What other processes write is noticed within this time.
+const RECOUNT_AFTER: Duration = Duration::from_secs(1);
+
+/// A plugin's private folder, shared by its calls.
+pub struct Storage {
+    path: PathBuf,
+    /// An upper bound on the bytes in use, and when they were last counted.
+    used: Mutex<Option<(u64, Instant)>>,
+}
+
+impl Storage {
+    /// The folder at `path`, which exists and has no links in it.
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, used: Mutex::new(None) }
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Counts `bytes` as used, unless that would pass `quota`.
+    pub(super) fn reserve(&self, bytes: u64, quota: u64) -> bool {
+        let fits = |used: u64| used.saturating_add(bytes) <= quota;
+        let mut known = self.used.lock();
+        // Deletions are not tracked, so the folder is counted again before anything is refused.
+        let recent =
+            known.filter(|(used, counted)| fits(*used) && counted.elapsed() < RECOUNT_AFTER);
+        let (used, counted) = recent.unwrap_or_else(|| (self.count(), Instant::now()));
+        *known = Some((if fits(used) { used + bytes } else { used }, counted));
+        fits(used)
+    }
+
+    fn count(&self) -> u64 {
+        let entries = walkdir::WalkDir::new(&self.path).min_depth(1).into_iter().flatten();
+        let sizes = entries.map(|entry| {
+            entry.metadata().map_or(0, |data| if data.is_file() { data.len() } else { 0 })
+        });
+        sizes.map(|size| size + ENTRY_BYTES).sum()
+    }
+}

@@ -1,0 +1,181 @@
+//! What one call used, was refused and printed. All of it is bounded, and it outlives the call.
+
+use std::fmt;
+use std::mem::discriminant;
+use std::path::Path;
+
+use parking_lot::{Mutex, MutexGuard};
+use plugpen_manifest::{Access, text};
+use serde::{Deserialize, Serialize};
+
+use crate::Failure;
+use crate::log::Log;
+
+/// Counted for each kind of target, so that many reads cannot push a write or an origin out.
+const MAX_OF_A_KIND: usize = 32;
+const MAX_TARGET_BYTES: usize = 1024;
+
+/// Something that a guest tried to reach.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Target {
+    /// A path, to read.
+    Read(String),
+    /// A path, to change.
+    Write(String),
+    /// An origin, over HTTP.
+    Origin(String),
+    /// A raw socket or a name look-up.
+    Socket(String),
+}
+
+impl Target {
+    /// A path, for `access`.
+    pub fn path(access: Access, path: &Path) -> Self {
+        let path = path.to_string_lossy().into_owned();
+        match access {
+            Access::Read => Self::Read(path),
+            Access::Write => Self::Write(path),
+        }
+    }
+
+    /// The path, origin or name.
+    pub fn name_mut(&mut self) -> &mut String {
+        let (Self::Read(name) | Self::Write(name) | Self::Origin(name) | Self::Socket(name)) = self;
+        name
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (verb, name) = match self {
+            Self::Read(path) => ("reading", path),
+            Self::Write(path) => ("writing", path),
+            Self::Origin(origin) => ("contacting", origin),
+            Self::Socket(what) => ("using", what),
+        };
+        write!(f, "{verb} {}", text::line(name))
+    }
+}
+
+/// Why something was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "each message says it")]
+pub enum Reason {
+    #[error("the plugin has no permission for it")]
+    NotGranted,
+    #[error("the user has revoked it")]
+    Revoked,
+    #[error("files of this name hold secrets")]
+    SecretFile,
+    #[error("other programs run or obey files of this name")]
+    ProtectedFile,
+    #[error("it is in plugpen's own home")]
+    PlugpenHome,
+    #[error("the workspace is the user's home or above it")]
+    WideWorkspace,
+    #[error("it is not a regular file or a folder")]
+    SpecialFile,
+    #[error("a plugin cannot make or move a symbolic link")]
+    SymbolicLink,
+    #[error("it has other hard links, which would change too")]
+    HardLinked,
+    #[error("it is not a public address")]
+    PrivateAddress,
+    #[error("a plugin can make only ordinary HTTP requests")]
+    NotHttp,
+}
+
+/// One thing that a call was not allowed to do.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refusal {
+    /// What it tried to reach.
+    #[serde(flatten)]
+    pub target: Target,
+    /// Why it could not.
+    pub reason: Reason,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "plugpen refused {}: {}", self.target, self.reason)
+    }
+}
+
+/// What a call did.
+#[derive(Clone, Debug, Default)]
+pub struct Activity {
+    /// What it reached, once each.
+    pub used: Vec<Target>,
+    /// What it was refused, once each.
+    pub refused: Vec<Refusal>,
+    /// The uses and refusals that did not fit in those lists.
+    pub omitted: u64,
+    /// What it logged and printed, cut and marked if that was too much.
+    pub log: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Entries {
+    activity: Activity,
+    pub log: Log,
+    /// Fails the call even if the guest goes on to return a result.
+    pub failure: Option<Failure>,
+}
+
+/// Collects the [`Activity`] of one call, even if that call is cancelled.
+#[derive(Default)]
+pub struct Journal(Mutex<Entries>);
+
+impl Journal {
+    /// Takes what has been collected so far.
+    pub fn take(&self) -> Activity {
+        let mut entries = self.entries();
+        Activity { log: entries.log.take(), ..std::mem::take(&mut entries.activity) }
+    }
+
+    /// Records a refusal.
+    pub fn refuse(&self, target: Target, reason: Reason) {
+        let Activity { refused, omitted, .. } = &mut self.entries().activity;
+        add(
+            refused,
+            Refusal { target: shortened(target), reason },
+            |refusal| &refusal.target,
+            omitted,
+        );
+    }
+
+    pub(crate) fn used(&self, target: Target) {
+        let Activity { used, omitted, .. } = &mut self.entries().activity;
+        add(used, shortened(target), |target| target, omitted);
+    }
+
+    pub(crate) fn fail(&self, failure: Failure) {
+        self.entries().failure.get_or_insert(failure);
+    }
+
+    pub(crate) fn entries(&self) -> MutexGuard<'_, Entries> {
+        self.0.lock()
+    }
+}
+
+fn shortened(mut target: Target) -> Target {
+    let name = target.name_mut();
+    if name.len() > MAX_TARGET_BYTES {
+        *name = format!("{}…", text::head(name, MAX_TARGET_BYTES));
+    }
+    target
+}
+
+fn add<T: PartialEq>(list: &mut Vec<T>, item: T, target: fn(&T) -> &Target, omitted: &mut u64) {
+    if list.contains(&item) {
+        return;
+    }
+    let kind = discriminant(target(&item));
+    if list.iter().filter(|known| discriminant(target(known)) == kind).count() < MAX_OF_A_KIND {
+        list.push(item);
+    } else {
+        *omitted += 1;
+    }
+}

@@ -1,0 +1,28 @@
+//! Runs a WebAssembly component with only the capabilities that it is handed.
+//!
+//! This crate is the trusted base. It trusts its caller to hand over no more than the user
+//! allowed, in a [`View`] of files and a [`Network`], and it trusts nothing that a guest does.
+//! Every call gets a fresh instance, and all that it used or was refused lands in a [`Journal`].
+//!
+//! Calls need a Tokio runtime with its time and I/O drivers on.
+
+mod engine;
+mod failure;
+mod files;
+mod journal;
+mod limiter;
+mod linker;
+mod log;
+mod network;
+mod plain;
+mod program;
+mod schedule;
+mod state;
+mod ticker;
+
+pub use engine::{ComponentError, Engine, Exports, MAX_CONCURRENT_CALLS, Usage};
+pub use failure::Failure;
+pub use files::{Extent, Grant, PACKAGE_PATH, STORAGE_PATH, Storage, View, normalize};
+pub use journal::{Activity, Journal, Reason, Refusal, Target};
+pub use network::{Connections, Network, Resolver, Route, Scrubber, SentSecret};
+pub use program::{Call, Capabilities, Content, ImageFormat, Program, Progress, ProgressSink};

@@ -1,0 +1,154 @@
+//! Connects to an allowed origin at a checked address, and keeps the connection for the next call.
+
+use std::collections::HashMap;
+use std::future::Future;
+use std::io;
+use std::net::{IpAddr, SocketAddr};
+use std::pin::Pin;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use plugpen_manifest::{Origin, is_public};
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::{Client, Proxy, Url, redirect};
+use rustls::{ClientConfig, RootCertStore};
+use rustls_platform_verifier::BuilderVerifierExt;
+use tokio::sync::OnceCell;
+
+/// A wildcard lets a plugin name any number of origins, and each holds open sockets.
+const MAX_ORIGINS_KEPT: usize = 16;
+const MAX_IDLE_CONNECTIONS: usize = 8;
+
+pub(super) type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Looks up the addresses of a host name.
+pub type Resolver = Arc<
+    dyn Fn(String) -> Pin<Box<dyn Future<Output = io::Result<Vec<IpAddr>>> + Send>> + Send + Sync,
+>;
+
+/// How requests leave this machine. The default is directly, with the system's resolver.
+#[derive(Clone, Default)]
+pub struct Route {
+    /// Replaces the system's resolver.
+    pub resolver: Option<Resolver>,
+    /// The proxy that the user configured. The usual environment variables are never read.
+    pub proxy: Option<Url>,
+}
+
+/// A name resolved only to addresses that are neither public nor granted.
+#[derive(Debug, thiserror::Error)]
+#[error("{0} is not a public address")]
+pub(super) struct PrivateAddress(pub IpAddr);
+
+/// An allowed origin, and the non-public addresses at which it may be reached.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Destination {
+    pub origin: Origin,
+    pub private: Vec<IpAddr>,
+}
+
+/// One plugin's open connections.
+#[derive(Default)]
+pub struct Connections {
+    route: Route,
+    clients: Mutex<HashMap<Destination, Client>>,
+}
+
+impl Connections {
+    /// No connections yet.
+    pub fn new(route: Route) -> Self {
+        Self { route, clients: Mutex::default() }
+    }
+
+    /// A client that can reach `destination` and no unchecked address. `host` is its name.
+    pub(super) async fn client(
+        &self,
+        destination: Destination,
+        host: Option<&str>,
+    ) -> Result<Client, BoxError> {
+        let proxy = self.route.proxy.as_ref().filter(|_| destination.private.is_empty());
+        let checker = || Checker {
+            resolver: self.route.resolver.clone(),
+            private: destination.private.clone(),
+        };
+        // The proxy does its own look-up, and may know names that this machine does not.
+        if let (Some(_), Some(host)) = (proxy, host)
+            && let Err(error) = checker().addresses(host.to_owned()).await
+            && error.is::<PrivateAddress>()
+        {
+            return Err(error);
+        }
+        if let Some(client) = self.clients.lock().get(&destination) {
+            return Ok(client.clone());
+        }
+        let needs_roots =
+            destination.origin.is_secure() || proxy.is_some_and(|url| url.scheme() == "https");
+        let builder = Client::builder()
+            .no_proxy()
+            .redirect(redirect::Policy::none())
+            .retry(reqwest::retry::never())
+            .pool_max_idle_per_host(MAX_IDLE_CONNECTIONS)
+            .user_agent(concat!("plugpen/", env!("CARGO_PKG_VERSION")))
+            .tls_backend_preconfigured(tls(needs_roots).await?);
+        let client = match proxy {
+            Some(url) => builder.proxy(Proxy::all(url.clone())?).build()?,
+            None => builder.dns_resolver(checker()).build()?,
+        };
+        let mut clients = self.clients.lock();
+        if clients.len() >= MAX_ORIGINS_KEPT {
+            clients.clear();
+        }
+        Ok(clients.entry(destination).or_insert(client).clone())
+    }
+}
+
+/// The system's certificates take milliseconds to read, so that is done once, and only for TLS.
+async fn tls(needs_roots: bool) -> Result<ClientConfig, BoxError> {
+    static WITH_ROOTS: OnceCell<ClientConfig> = OnceCell::const_new();
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let builder =
+        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+    if !needs_roots {
+        return Ok(builder.with_root_certificates(RootCertStore::empty()).with_no_client_auth());
+    }
+    let load = || async {
+        let verifying = tokio::task::spawn_blocking(|| builder.with_platform_verifier()).await??;
+        Ok::<_, BoxError>(verifying.with_no_client_auth())
+    };
+    let mut config = WITH_ROOTS.get_or_try_init(load).await?.clone();
+    // A shared session ticket would tell a server that two plugins are one user.
+    config.resumption = rustls::client::Resumption::default();
+    Ok(config)
+}
+
+/// The client connects to exactly what this returns, so there is no second look-up to rebind.
+#[derive(Clone)]
+struct Checker {
+    resolver: Option<Resolver>,
+    private: Vec<IpAddr>,
+}
+
+impl Checker {
+    async fn addresses(self, host: String) -> Result<Vec<IpAddr>, BoxError> {
+        let found = match self.resolver {
+            Some(resolver) => resolver(host).await?,
+            None => tokio::net::lookup_host((host, 0)).await?.map(|address| address.ip()).collect(),
+        };
+        let (allowed, refused): (Vec<_>, Vec<_>) = found.into_iter().partition(|address| {
+            is_public(*address) || self.private.contains(&address.to_canonical())
+        });
+        match refused.first() {
+            Some(address) if allowed.is_empty() => Err(PrivateAddress(*address).into()),
+            _ => Ok(allowed),
+        }
+    }
+}
+
+impl Resolve for Checker {
+    fn resolve(&self, name: Name) -> Resolving {
+        let addresses = self.clone().addresses(name.as_str().to_owned());
+        Box::pin(async {
+            Ok(Box::new(addresses.await?.into_iter().map(|ip| SocketAddr::new(ip, 0))) as Addrs)
+        })
+    }
+}

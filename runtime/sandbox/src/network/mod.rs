@@ -1,0 +1,62 @@
+//! The guest's network: `wasi:http` to its origins, through one outgoing path, and nothing else.
+//!
+//! - `sender` checks each request, and `secret` adds what is bound to its origin.
+//! - `connections` resolves a name once for each connection and uses only checked addresses.
+//! - `body` meters both directions, and `scrub` masks secrets that come back.
+//!
+//! The host follows no redirect. A guest that does makes a new request, checked like any other.
+
+mod body;
+mod connections;
+mod imports;
+mod scrub;
+mod secret;
+mod sender;
+
+use std::sync::Arc;
+
+use plugpen_manifest::Origin;
+
+pub use self::connections::{Connections, Resolver, Route};
+pub(crate) use self::imports::tighten;
+pub use self::scrub::Scrubber;
+pub use self::secret::SentSecret;
+pub(crate) use self::sender::Sender;
+use crate::Reason;
+
+/// The network of one plugin. The default reaches nothing.
+#[derive(Default)]
+pub struct Network {
+    /// Where requests may go.
+    pub origins: Vec<Origin>,
+    /// Where they may not, unless a narrower entry in `origins` says so.
+    pub revoked: Vec<Origin>,
+    /// What the host adds to requests.
+    pub secrets: Vec<SentSecret>,
+    /// Knows every secret of the plugin, sent or revealed.
+    pub scrubber: Option<Arc<Scrubber>>,
+    /// Kept alive between the plugin's calls, and shared with no other plugin.
+    pub connections: Arc<Connections>,
+}
+
+impl Network {
+    /// `text` with every secret of the plugin masked.
+    pub fn scrubbed(&self, text: String) -> String {
+        match &self.scrubber {
+            Some(scrubber) => scrubber.text(text),
+            None => text,
+        }
+    }
+
+    /// Whether requests may go to `origin`.
+    pub fn judge(&self, origin: &Origin) -> Result<(), Reason> {
+        let granting = || self.origins.iter().filter(|granted| granted.includes(origin));
+        let stands = |revoked: &Origin| {
+            !granting().any(|granted| granted != revoked && revoked.includes(granted))
+        };
+        if self.revoked.iter().any(|revoked| revoked.includes(origin) && stands(revoked)) {
+            return Err(Reason::Revoked);
+        }
+        granting().next().map(drop).ok_or(Reason::NotGranted)
+    }
+}

@@ -1,0 +1,258 @@
+//! A loaded component, and the life of one call to it.
+
+use std::future::Future;
+use std::sync::Arc;
+use std::time::Instant;
+
+use plugpen_manifest::{Limit, Limits};
+use serde_json::{Map, Value};
+use wasmtime::Store;
+use wasmtime::component::{ComponentExportIndex, Instance, InstancePre};
+
+use crate::linker::bindings::exports::plugpen::plugin::tools;
+use crate::schedule::Lane;
+use crate::state::{MAX_HANDLES, State};
+use crate::ticker::Ticker;
+use crate::{Failure, Grant, Journal, Network, View, plain};
+
+const TOOLS_INTERFACE: &str = "plugpen:plugin/tools@0.1.0";
+
+/// All that every call of one plugin may reach and use up. The default reaches nothing.
+#[derive(Default)]
+pub struct Capabilities {
+    /// Its limits.
+    pub limits: Limits,
+    /// Its files.
+    pub files: View,
+    /// Its origins and secrets.
+    pub network: Network,
+    /// The settings that the guest may see, as a JSON object.
+    pub settings: String,
+}
+
+/// What one call is given, beside its arguments.
+pub struct Call {
+    /// What the plugin may always do.
+    pub capabilities: Arc<Capabilities>,
+    /// The files that this call's arguments name.
+    pub file_arguments: Vec<Grant>,
+    /// When it is stopped.
+    pub deadline: Instant,
+    /// Where what it does is recorded.
+    pub journal: Arc<Journal>,
+    /// Where its progress goes.
+    pub progress: Option<ProgressSink>,
+}
+
+/// Receives progress reports on the guest's thread, so it must not block.
+pub type ProgressSink = Box<dyn Fn(Progress) + Send + Sync>;
+
+/// How far a call is.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Progress {
+    /// The guest's words.
+    pub message: String,
+    /// From 0 to 100.
+    pub percent: Option<f32>,
+}
+
+/// One part of a result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// Text.
+    Text(String),
+    /// An encoded image, whose first bytes match its format.
+    Image(ImageFormat, Vec<u8>),
+}
+
+/// The encoding of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names are the formats'")]
+pub enum ImageFormat {
+    Png,
+    Jpeg,
+    Webp,
+}
+
+impl ImageFormat {
+    /// Its file extension, which is also its subtype under `image/`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Png => "png",
+            Self::Jpeg => "jpeg",
+            Self::Webp => "webp",
+        }
+    }
+}
+
+impl TryFrom<tools::Content> for Content {
+    type Error = Failure;
+
+    fn try_from(content: tools::Content) -> Result<Self, Failure> {
+        let tools::Image { format, bytes } = match content {
+            tools::Content::Text(text) => return Ok(Self::Text(text)),
+            tools::Content::Image(image) => image,
+        };
+        // A model's API rejects the whole conversation over one mislabelled image.
+        let (format, matches) = match format {
+            tools::ImageFormat::Png => (ImageFormat::Png, bytes.starts_with(b"\x89PNG\r\n\x1a\n")),
+            tools::ImageFormat::Jpeg => (ImageFormat::Jpeg, bytes.starts_with(b"\xff\xd8\xff")),
+            tools::ImageFormat::Webp => {
+                (ImageFormat::Webp, bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP"))
+            }
+        };
+        let mislabelled =
+            || Failure::Crash(format!("it returned an image that is not {}", format.name()));
+        matches.then_some(Self::Image(format, bytes)).ok_or_else(mislabelled)
+    }
+}
+
+enum Entry {
+    Tools { call: ComponentExportIndex, describe: ComponentExportIndex },
+    Plain(Vec<plain::Function>),
+}
+
+/// A component that is ready to be called.
+pub struct Program {
+    linked: InstancePre<State>,
+    entry: Entry,
+    ticker: Arc<Ticker>,
+}
+
+impl Program {
+    pub(crate) fn new(linked: InstancePre<State>, ticker: Arc<Ticker>) -> wasmtime::Result<Self> {
+        let component = linked.component();
+        let entry = match component.get_export_index(None, TOOLS_INTERFACE) {
+            Some(interface) => {
+                let function = |name| {
+                    let index = component.get_export_index(Some(&interface), name);
+                    index.ok_or_else(|| {
+                        wasmtime::format_err!("its {TOOLS_INTERFACE} has no `{name}`")
+                    })
+                };
+                Entry::Tools { call: function("call")?, describe: function("describe")? }
+            }
+            None => Entry::Plain(plain::functions(component)?),
+        };
+        Ok(Self { linked, entry, ticker })
+    }
+
+    pub(crate) fn is_plain(&self) -> bool {
+        matches!(self.entry, Entry::Plain(_))
+    }
+
+    /// Runs a tool in a fresh instance. Dropping the future cancels it.
+    ///
+    /// `held` is dropped once the instance is gone, which may be after a cancelled call returns.
+    pub fn call<H: Send + 'static>(
+        self: Arc<Self>,
+        tool: String,
+        arguments: Map<String, Value>,
+        call: Call,
+        held: H,
+    ) -> impl Future<Output = Result<Vec<Content>, Failure>> + Send {
+        self.run(call, held, |program, mut store| async move {
+            let result = program.invoke(&mut store, &tool, arguments).await;
+            (store, result)
+        })
+    }
+
+    /// Asks the guest for its definitions, as JSON.
+    pub async fn describe(self: Arc<Self>, call: Call) -> Result<String, Failure> {
+        let describing = self.run(call, (), |program, mut store| async move {
+            let result = async {
+                let Entry::Tools { describe, .. } = &program.entry else {
+                    wasmtime::bail!("it does not export {TOOLS_INTERFACE}");
+                };
+                let instance = program.instantiate(&mut store).await?;
+                let describe = instance.get_typed_func::<(), (String,)>(&mut store, describe)?;
+                Ok(describe.call_async(&mut store, ()).await?.0)
+            };
+            let result = result.await;
+            (store, result)
+        });
+        describing.await
+    }
+
+    async fn instantiate(&self, store: &mut Store<State>) -> wasmtime::Result<Instance> {
+        self.linked.instantiate_async(store).await
+    }
+
+    async fn invoke(
+        &self,
+        store: &mut Store<State>,
+        tool: &str,
+        arguments: Map<String, Value>,
+    ) -> wasmtime::Result<Vec<Content>> {
+        let instance = self.instantiate(store).await?;
+        let call = match &self.entry {
+            Entry::Plain(functions) => {
+                return plain::call(functions, store, instance, tool, arguments).await;
+            }
+            Entry::Tools { call, .. } => call,
+        };
+        type Reply = (Result<Vec<tools::Content>, String>,);
+        let call = instance.get_typed_func::<(&str, &str), Reply>(&mut *store, call)?;
+        let (reply,) = call.call_async(store, (tool, &serde_json::to_string(&arguments)?)).await?;
+        Ok(reply
+            .map_err(Failure::Tool)?
+            .into_iter()
+            .map(Content::try_from)
+            .collect::<Result<_, _>>()?)
+    }
+
+    async fn run<T, F>(
+        self: Arc<Self>,
+        call: Call,
+        held: impl Send + 'static,
+        enter: impl FnOnce(Arc<Self>, Store<State>) -> F + Send + 'static,
+    ) -> Result<T, Failure>
+    where
+        T: Send + 'static,
+        F: Future<Output = (Store<State>, wasmtime::Result<T>)> + Send,
+    {
+        let (limits, deadline, lane) = (call.capabilities.limits, call.deadline, Lane::default());
+        let ticking = self.ticker.start().map_err(|error| Failure::Crash(error.to_string()))?;
+        let state = State::new(call, lane.clone());
+        let work = async move {
+            let _outlive_the_store = (held, ticking);
+            let store = self.store(state);
+            let (mut store, result) = enter(self, store).await;
+            finish(store.data_mut(), result)
+        };
+        lane.run(deadline, work).await.unwrap_or(Err(Failure::Limit(Limit::Timeout, limits)))
+    }
+
+    fn store(&self, state: State) -> Store<State> {
+        let output = state.capabilities.limits.bytes(Limit::Output) as usize;
+        let mut store = Store::new(self.linked.engine(), state);
+        store.limiter_async(|state| &mut state.limiter);
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_async_yield_and_update(1);
+        store.set_max_component_handles(MAX_HANDLES);
+        // The margin is for what frames the result, so that exactly the limit fits.
+        store.set_hostcall_fuel(if self.is_plain() {
+            output * plain::LIFT_OVERHEAD
+        } else {
+            output + 4096
+        });
+        store
+    }
+}
+
+/// Keeps the files that a guest left open only if it returned by itself, within its limits.
+fn finish<T>(state: &mut State, result: wasmtime::Result<T>) -> Result<T, Failure> {
+    let mut entries = state.journal.entries();
+    if let Some(failure) = entries.failure.take() {
+        return Err(failure);
+    }
+    let limits = state.capabilities.limits;
+    let result = result.map_err(|error| {
+        Failure::explain(&error, &state.limiter, limits, &entries.log.last_words())
+    });
+    drop(entries);
+    if matches!(result, Ok(_) | Err(Failure::Tool(_))) {
+        state.files.keep_changes(|_| true)?;
+    }
+    result
+}
