@@ -1,0 +1,130 @@
+//! The audit log: one line of JSON for each call. It holds no arguments, results or secrets.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use plugpen_sandbox::Target;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{IoContext, Result};
+use crate::stored::Version;
+use crate::{Denial, Host, Status};
+
+/// How every record starts. Inside one, these quotes would be escaped.
+const RECORD_START: &[u8] = b"{\"version\":";
+
+/// What one call did.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AuditRecord<'a> {
+    pub(crate) version: Version,
+    /// When it ended.
+    pub time: Timestamp,
+    /// The plugin's id.
+    #[serde(borrow)]
+    pub plugin: Cow<'a, str>,
+    /// The SHA-256 of the installed copy that ran.
+    #[serde(borrow)]
+    pub digest: Cow<'a, str>,
+    /// The tool's name.
+    #[serde(borrow)]
+    pub tool: Cow<'a, str>,
+    /// The session that called it.
+    #[serde(borrow)]
+    pub session: Cow<'a, str>,
+    /// How long it took, to the microsecond.
+    pub duration_ms: f64,
+    /// How it ended.
+    pub outcome: Status,
+    /// The paths and origins that it reached.
+    pub used: Cow<'a, [Target]>,
+    /// What it was refused.
+    pub refused: Cow<'a, [Denial]>,
+    /// How many more uses and refusals there were than those lists have room for.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub omitted: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+/// Which records to read. The default is all of them.
+#[derive(Clone, Debug, Default)]
+pub struct AuditFilter {
+    /// Only this plugin's.
+    pub plugin: Option<String>,
+    /// Only from this time on.
+    pub since: Option<Timestamp>,
+    /// Only before this time.
+    pub until: Option<Timestamp>,
+    /// Only calls that were refused something.
+    pub refused: bool,
+}
+
+impl AuditFilter {
+    fn admits(&self, record: &AuditRecord) -> bool {
+        self.plugin.as_ref().is_none_or(|plugin| *plugin == record.plugin)
+            && self.since.is_none_or(|since| record.time >= since)
+            && self.until.is_none_or(|until| record.time < until)
+            && !(self.refused && record.refused.is_empty())
+    }
+}
+
+/// Reads the audit log, and remembers how far it got.
+pub struct AuditReader {
+    host: Host,
+    filter: AuditFilter,
+    offsets: HashMap<PathBuf, u64>,
+    /// Records that a full disk or a crash cut short, or that are in a newer format.
+    pub unreadable: u64,
+}
+
+impl Host {
+    /// A reader at the start of the audit log.
+    pub fn audit(&self, filter: AuditFilter) -> AuditReader {
+        AuditReader { host: self.clone(), filter, offsets: HashMap::new(), unreadable: 0 }
+    }
+}
+
+impl AuditReader {
+    /// Visits the records that were added since the last time, oldest first.
+    pub fn read<E: From<crate::Error>>(
+        &mut self,
+        mut visit: impl FnMut(&AuditRecord) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut line = Vec::new();
+        // Every file is looked at again, as a writer may add to one a moment after the next appears.
+        for path in self.host.0.audit.files()? {
+            let mut file = match File::open(&path) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                opened => BufReader::with_capacity(64 << 10, opened.doing("read", &path)?),
+            };
+            let offset = self.offsets.entry(path.clone()).or_default();
+            file.seek(SeekFrom::Start(*offset)).doing("read", &path)?;
+            loop {
+                line.clear();
+                file.read_until(b'\n', &mut line).doing("read", &path)?;
+                if !line.ends_with(b"\n") {
+                    break;
+                }
+                *offset += line.len() as u64;
+                let record = serde_json::from_slice(&line).or_else(|error| {
+                    // A record that was cut short has the next one joined to it.
+                    self.unreadable += 1;
+                    serde_json::from_slice(
+                        &line[memchr::memmem::rfind(&line, RECORD_START).ok_or(error)?..],
+                    )
+                });
+                if let Some(record) = record.ok().filter(|record| self.filter.admits(record)) {
+                    visit(&record)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

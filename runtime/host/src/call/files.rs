@@ -1,0 +1,77 @@
+//! Turns the arguments that name files into grants for one call.
+
+use std::path::{Path, PathBuf};
+
+use plugpen_manifest::{Access, FileArgument, Tool};
+use plugpen_sandbox::{Extent, Grant, Journal, Reason, Target, View, normalize};
+use serde_json::{Map, Value};
+
+use super::{Status, Stop};
+use crate::host::Workspace;
+
+const MAX_PATH_BYTES: usize = 4096;
+
+/// `path` with its links resolved as far as it exists.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    let resolved = path
+        .ancestors()
+        .find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
+    resolved.map_or_else(|| path.to_owned(), |(start, rest)| normalize(&start, rest))
+}
+
+/// Replaces each file argument by its real path, and returns the grants for those paths.
+pub(super) fn admit(
+    tool: &Tool,
+    arguments: &mut Map<String, Value>,
+    view: &View,
+    workspace: &Workspace,
+    journal: &Journal,
+) -> Result<Vec<Grant>, Stop> {
+    let mut grants = Vec::new();
+    for FileArgument { name, access, recursive } in &tool.files {
+        let Some(value) = arguments.get_mut(name).filter(|value| !value.is_null()) else {
+            continue;
+        };
+        let invalid =
+            |problem: &str| Stop(Status::Invalid, format!("invalid arguments: `{name}` {problem}"));
+        let given = value
+            .as_str()
+            .filter(|path| (1..=MAX_PATH_BYTES).contains(&path.len()) && !path.contains('\0'));
+        let given = Path::new(given.ok_or_else(|| invalid("must be a path"))?);
+        let extent = if *recursive { Extent::Tree } else { Extent::File };
+        let as_given = Grant { path: normalize(&workspace.path, given), access: *access, extent };
+        let grant = Grant { path: real_path(&workspace.path.join(given)), ..as_given };
+
+        // A link called `.env` is as secret as a file of that name.
+        let verdict = view.admits(&as_given).map_err(|reason| (&as_given.path, reason));
+        if let Err((path, reason)) =
+            judge(&grant, view, workspace).map_err(|reason| (&grant.path, reason)).and(verdict)
+        {
+            journal.refuse(Target::path(*access, path), reason);
+            return Err(Stop(
+                Status::Refused,
+                format!("`{name}` names a path that this plugin may not {access}"),
+            ));
+        }
+        match grant.path.metadata() {
+            Ok(found) if found.is_dir() && !recursive => {
+                return Err(invalid("names a folder, and this tool takes one file"));
+            }
+            Err(error) if *access == Access::Read => {
+                return Err(invalid(&format!("names {}: {error}", grant.path.display())));
+            }
+            _ => {}
+        }
+        *value =
+            grant.path.to_str().ok_or_else(|| invalid("leads to a path that is not UTF-8"))?.into();
+        grants.push(grant);
+    }
+    Ok(grants)
+}
+
+fn judge(grant: &Grant, view: &View, workspace: &Workspace) -> Result<(), Reason> {
+    view.admits(grant)?;
+    let granted = view.grants.iter().any(|standing| standing.covers(&grant.path, grant.access));
+    let in_workspace = grant.path.starts_with(&workspace.path) && !workspace.is_wide;
+    if granted || in_workspace { Ok(()) } else { Err(Reason::NotGranted) }
+}

@@ -1,0 +1,160 @@
+//! The one path of a call, whatever the front end: resolve the name, check that the plugin is on,
+//! validate the arguments, admit file arguments, run, bound the result, write the audit record.
+
+mod arguments;
+mod files;
+mod outcome;
+mod receipt;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use plugpen_manifest::{Limit, text};
+use plugpen_sandbox::{Call, Capabilities, Content, Failure, ProgressSink};
+use serde_json::Value;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+pub(crate) use self::arguments::Checker;
+pub(crate) use self::files::real_path;
+use self::outcome::Stop;
+pub use self::outcome::{Denial, Outcome, Status};
+use self::receipt::Receipt;
+use crate::Host;
+use crate::catalogue::Entry;
+use crate::error::{Error, Result};
+use crate::host::Shared;
+
+impl Host {
+    /// Runs a tool of an enabled plugin. Dropping the future cancels the call.
+    pub async fn call(&self, id: &str, tool: &str, arguments: Value) -> Result<Outcome> {
+        self.call_with_progress(id, tool, arguments, None).await
+    }
+
+    /// Like [`call`](Self::call), and passes on the tool's progress reports.
+    pub async fn call_with_progress(
+        &self,
+        id: &str,
+        tool: &str,
+        arguments: Value,
+        progress: Option<ProgressSink>,
+    ) -> Result<Outcome> {
+        let catalogue = self.0.catalogue()?;
+        let entry = catalogue.entry(id)?;
+        if !entry.record.enabled {
+            return Err(Error::NotFound(format!(
+                "{id} is off; turn it on with `plugpen enable {id}`"
+            )));
+        }
+        let tools = entry.plugin.package()?.tools();
+        let index =
+            tools.iter().position(|known| known.name.as_str() == tool).ok_or_else(|| {
+                let names: Vec<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
+                Error::NotFound(format!("{id} has no tool called {tool:?}; it has {names:?}"))
+            })?;
+        self.0.call(entry, index, arguments, progress).await
+    }
+
+    /// Runs a tool by its [served name](Self::served_tools), or by Kiki's name for it.
+    pub async fn call_served(
+        &self,
+        name: &str,
+        arguments: Value,
+        progress: Option<ProgressSink>,
+    ) -> Result<Outcome> {
+        let catalogue = self.0.catalogue()?;
+        let route = catalogue
+            .names()
+            .route(name)
+            .filter(|(plugin, _)| catalogue.entries[*plugin].record.enabled);
+        let (plugin, tool) = route.ok_or_else(|| {
+            Error::NotFound(format!("there is no tool called {:?}", text::head(name, 200)))
+        })?;
+        self.0.call(&catalogue.entries[plugin], tool, arguments, progress).await
+    }
+}
+
+impl Shared {
+    async fn call(
+        &self,
+        entry: &Entry,
+        tool: usize,
+        arguments: Value,
+        progress: Option<ProgressSink>,
+    ) -> Result<Outcome> {
+        // Nothing runs that could not be recorded.
+        self.audit.prepare()?;
+        let mut receipt = Receipt::new(self, entry, entry.plugin.tools()[tool].name.as_str());
+        let result = self.run(entry, tool, arguments, progress, &mut receipt).await;
+        let (mut status, mut content) = match result {
+            Ok(content) => (Status::Ok, content),
+            Err(Stop(status, message)) => (status, vec![Content::Text(message)]),
+        };
+        for part in &mut content {
+            if let Content::Text(words) = part {
+                text::strip_tags(words);
+                *words = receipt.scrubbed(std::mem::take(words));
+            }
+        }
+        let content = self.fit(content).unwrap_or_else(|error| {
+            status = Status::Failed;
+            vec![Content::Text(error.to_string())]
+        });
+        Ok(receipt.close(status, content))
+    }
+
+    async fn run(
+        &self,
+        entry: &Entry,
+        index: usize,
+        arguments: Value,
+        progress: Option<ProgressSink>,
+        receipt: &mut Receipt<'_>,
+    ) -> Result<Vec<Content>, Stop> {
+        let (plugin, tool) = (&entry.plugin, &entry.plugin.tools()[index]);
+        let capabilities = entry.capabilities(self)?;
+        receipt.capabilities = Some(capabilities.clone());
+        let timeout = Duration::from_secs(capabilities.limits.get(Limit::Timeout).into());
+
+        let own_turn = turn(&plugin.running, timeout).await?;
+        let checked = plugin.checker(index).check(arguments, own_turn, timeout).await;
+        let (mut arguments, own_turn) = checked.ok_or_else(|| out_of_time(&capabilities))??;
+        let file_arguments = files::admit(
+            tool,
+            &mut arguments,
+            &capabilities.files,
+            &self.workspace,
+            &receipt.journal,
+        )?;
+        let program = plugin.program(self).await?;
+        let turns = (own_turn, turn(&self.running, timeout).await?);
+
+        let call = Call {
+            capabilities,
+            file_arguments,
+            deadline: Instant::now() + timeout,
+            journal: receipt.journal.clone(),
+            progress,
+        };
+        Ok(program.call(tool.name.to_string(), arguments, call, turns).await?)
+    }
+}
+
+fn out_of_time(capabilities: &Capabilities) -> Failure {
+    Failure::Limit(Limit::Timeout, capabilities.limits)
+}
+
+/// Waits until fewer calls are running than `running` allows.
+async fn turn(running: &Arc<Semaphore>, patience: Duration) -> Result<OwnedSemaphorePermit, Stop> {
+    if let Ok(permit) = running.clone().try_acquire_owned() {
+        return Ok(permit);
+    }
+    let waited = Box::pin(tokio::time::timeout(patience, running.clone().acquire_owned())).await;
+    waited.ok().and_then(Result::ok).ok_or_else(|| {
+        let (own, all) =
+            (crate::plugin::MAX_CALLS_OF_ONE_PLUGIN, plugpen_sandbox::MAX_CONCURRENT_CALLS);
+        let limit = format!(
+            "{own} running calls for a plugin and {all} in all, and no turn came; call again later"
+        );
+        Failure::FixedLimit(limit).into()
+    })
+}

@@ -1,0 +1,114 @@
+//! Writes the audit record and the log of a call exactly once, even if the call is dropped.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use jiff::Timestamp;
+use plugpen_sandbox::{Activity, Capabilities, Content, Journal};
+
+use super::{Denial, Outcome, Status};
+use crate::AuditRecord;
+use crate::catalogue::Entry;
+use crate::error::{IoContext, Result};
+use crate::host::Shared;
+use crate::stored::Version;
+
+pub(super) struct Receipt<'a> {
+    pub journal: Arc<Journal>,
+    /// Present once the guest could have seen a secret.
+    pub capabilities: Option<Arc<Capabilities>>,
+    host: &'a Shared,
+    entry: &'a Entry,
+    tool: &'a str,
+    started: Instant,
+    written: bool,
+}
+
+impl<'a> Receipt<'a> {
+    pub fn new(host: &'a Shared, entry: &'a Entry, tool: &'a str) -> Self {
+        Self {
+            journal: Arc::default(),
+            capabilities: None,
+            host,
+            entry,
+            tool,
+            started: Instant::now(),
+            written: false,
+        }
+    }
+
+    pub fn scrubbed(&self, text: String) -> String {
+        match &self.capabilities {
+            Some(capabilities) => capabilities.network.scrubbed(text),
+            None => text,
+        }
+    }
+
+    pub fn close(mut self, status: Status, content: Vec<Content>) -> Outcome {
+        let (mut outcome, written) = self.write(status);
+        outcome.content = content;
+        if let Err(error) = written {
+            outcome.status = Status::Failed;
+            outcome.content.push(Content::Text(format!(
+                "the call has ended, but it is missing from the audit log: {error}"
+            )));
+        }
+        outcome
+    }
+
+    fn write(&mut self, status: Status) -> (Outcome, Result<()>) {
+        self.written = true;
+        let record = &self.entry.record;
+        let Activity { mut used, mut refused, omitted, log } = self.journal.take();
+        for target in used.iter_mut().chain(refused.iter_mut().map(|refusal| &mut refusal.target)) {
+            let name = target.name_mut();
+            *name = self.scrubbed(std::mem::take(name));
+        }
+        let denials: Vec<_> = refused
+            .into_iter()
+            .map(|refusal| Denial::new(refusal, &record.id, &self.host.workspace))
+            .collect();
+        let status = if matches!(status, Status::Error | Status::Crashed) && !denials.is_empty() {
+            Status::Refused
+        } else {
+            status
+        };
+        let (time, log) = (Timestamp::now(), self.scrubbed(log));
+        if !log.is_empty() {
+            let lines: String =
+                log.lines().map(|line| format!("{time:.3} {} {line}\n", self.tool)).collect();
+            // The caller gets the log as well, so a result is not withheld over this copy.
+            self.entry.plugin.log.append(lines.as_bytes()).ok();
+        }
+        let written = self.append(&AuditRecord {
+            version: Version,
+            time,
+            plugin: record.id.as_str().into(),
+            digest: record.digest.as_str().into(),
+            tool: self.tool.into(),
+            session: self.host.session.as_str().into(),
+            duration_ms: self.started.elapsed().as_micros() as f64 / 1000.0,
+            outcome: status,
+            used: used.into(),
+            refused: denials.as_slice().into(),
+            omitted,
+        });
+        (Outcome { status, content: Vec::new(), denials, log }, written)
+    }
+
+    fn append(&self, record: &AuditRecord) -> Result<()> {
+        let mut line = Vec::with_capacity(512);
+        serde_json::to_writer(&mut line, record).doing("write to", self.host.home.root())?;
+        line.push(b'\n');
+        self.host.audit.append(&line)
+    }
+}
+
+impl Drop for Receipt<'_> {
+    fn drop(&mut self) {
+        if !self.written {
+            // Nobody is waiting for this call any more, so there is nobody to tell of an error.
+            self.write(Status::Cancelled).1.ok();
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The installed plugins at one moment, and the names under which their tools are served.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use crate::error::Result;
+use crate::host::Shared;
+use crate::names::Names;
+use crate::plugin::Plugin;
+use crate::policy::PolicyCache;
+use crate::records::{Record, Records, not_installed};
+
+pub(crate) struct Catalogue {
+    pub entries: Vec<Entry>,
+    names: OnceLock<Names>,
+}
+
+pub(crate) struct Entry {
+    pub record: Record,
+    pub plugin: Arc<Plugin>,
+    pub policy: PolicyCache,
+}
+
+impl Catalogue {
+    /// Reads no manifest. A plugin whose copy is unchanged keeps its loaded code and connections.
+    pub fn new(host: &Shared, records: Records, outdated: Option<&Self>) -> Self {
+        let known: HashMap<_, _> =
+            outdated.iter().flat_map(|old| &old.entries).map(|old| (&old.record.id, old)).collect();
+        let entries = records.plugins.into_iter().map(|record| {
+            let same = known.get(&record.id).filter(|old| {
+                (&old.record.digest, &old.record.source, old.record.updated_at)
+                    == (&record.digest, &record.source, record.updated_at)
+            });
+            let plugin =
+                same.map_or_else(|| Arc::new(Plugin::new(host, &record)), |old| old.plugin.clone());
+            Entry { record, plugin, policy: PolicyCache::default() }
+        });
+        Self { entries: entries.collect(), names: OnceLock::new() }
+    }
+
+    pub fn entry(&self, id: &str) -> Result<&Entry> {
+        self.entries
+            .iter()
+            .find(|entry| entry.record.id.as_str() == id)
+            .ok_or_else(|| not_installed(id))
+    }
+
+    /// Disabled plugins keep their names too, so that switching one never renames another's tools.
+    pub fn names(&self) -> &Names {
+        self.names.get_or_init(|| {
+            Names::assign(self.entries.iter().map(|entry| {
+                (
+                    entry.record.id.as_str(),
+                    entry.plugin.tools().iter().map(|tool| tool.name.as_str()),
+                )
+            }))
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! `config.toml`, which the user writes and plugpen only reads.
+
+use std::num::NonZeroU32;
+use std::path::Path;
+
+use serde::Deserialize;
+use url::Url;
+
+use crate::error::Result;
+use crate::stored::{self, Version};
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    #[serde(rename = "version")]
+    _version: Version,
+    pub compile_seconds: f64,
+    pub compile_mib: NonZeroU32,
+    pub attachments_mib: NonZeroU32,
+    pub audit_mib: NonZeroU32,
+    pub proxy: Option<Url>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let mib = |size| NonZeroU32::new(size).unwrap_or(NonZeroU32::MIN);
+        Self {
+            _version: Version,
+            // A Python interpreter takes under 10 s and 1 GiB.
+            compile_seconds: 120.0,
+            compile_mib: mib(4096),
+            // Twice the largest result that a manifest can ask for.
+            attachments_mib: mib(512),
+            // About a million calls.
+            audit_mib: mib(256),
+            proxy: None,
+        }
+    }
+}
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Self> {
+        let Some((content, ..)) = stored::read_text(path)? else { return Ok(Self::default()) };
+        let config: Self = toml::from_str(&content).map_err(|error| {
+            // The parser's own display quotes the line, which may hold the proxy's password.
+            let line = error.span().map_or(1, |span| content[..span.start].split('\n').count());
+            stored::damaged(path, format_args!("line {line}: {}", error.message()))
+        })?;
+        if !(0.001..=86_400.0).contains(&config.compile_seconds) {
+            return Err(stored::damaged(path, "compile_seconds must be from 0.001 to 86400"));
+        }
+        if config.proxy.as_ref().is_some_and(|url| !matches!(url.scheme(), "http" | "https")) {
+            return Err(stored::damaged(
+                path,
+                "proxy must be a URL such as \"http://proxy.example.com:3128\"",
+            ));
+        }
+        Ok(config)
+    }
+}
+
+pub(crate) fn bytes(mib: NonZeroU32) -> u64 {
+    u64::from(mib.get()) << 20
+}

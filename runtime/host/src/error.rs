@@ -1,0 +1,44 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+use plugpen_manifest::Diagnostics;
+
+/// Why the host could not do what it was asked. A tool that fails is an [`Outcome`](crate::Outcome).
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The plugin asks for something that the user has not agreed to.
+    #[error("{0} was not installed, because it needs consent")]
+    ConsentNeeded(String),
+    /// A package cannot be used.
+    #[error(transparent)]
+    Package(#[from] Diagnostics),
+    /// No such plugin, tool, setting or attachment is available.
+    #[error("{0}")]
+    NotFound(String),
+    /// A request or a stored file is not usable as it is.
+    #[error("{0}")]
+    Invalid(String),
+    /// The system refused an operation on a file.
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io {
+        /// What was being done.
+        action: &'static str,
+        /// To what.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+pub(crate) trait IoContext<T> {
+    fn doing(self, action: &'static str, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
+    fn doing(self, action: &'static str, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::Io { action, path: path.to_owned(), cause: cause.into() })
+    }
+}

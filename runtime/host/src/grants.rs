@@ -1,0 +1,330 @@
+//! The user's own changes to what a plugin may reach. Where two rules disagree, the later wins.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use plugpen_manifest::{Access, Extension, Origin};
+use plugpen_sandbox::{Extent, Grant, Network, Reason, View, normalize};
+use serde::{Deserialize, Serialize};
+
+use crate::Host;
+use crate::call::real_path;
+use crate::error::{Error, Result};
+use crate::host::{Shared, Workspace};
+use crate::records::Records;
+
+/// Something that can be granted or revoked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Permission {
+    /// Reading a file or folder. Revoking it also revokes writing.
+    Read(PathBuf),
+    /// Writing a file or folder. Granting it also grants reading.
+    Write(PathBuf),
+    /// HTTP requests.
+    Origin(Origin),
+    /// The use of a secret setting that the manifest asks for.
+    Secret(String),
+    /// The private folder.
+    Storage,
+}
+
+impl Permission {
+    fn path(&self) -> Option<(&Path, Access)> {
+        match self {
+            Self::Read(path) => Some((path, Access::Read)),
+            Self::Write(path) => Some((path, Access::Write)),
+            _ => None,
+        }
+    }
+
+    fn at(&self, path: PathBuf) -> Self {
+        if matches!(self, Self::Write(_)) { Self::Write(path) } else { Self::Read(path) }
+    }
+}
+
+/// Whether a [`Rule`] gives or takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "the names are the commands'")]
+pub enum Effect {
+    Grant,
+    Revoke,
+}
+
+/// Where a [`Rule`] holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// In every workspace.
+    Global,
+    /// In this host's workspace.
+    Workspace,
+}
+
+/// One grant or revocation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    /// Whether it gives or takes.
+    pub effect: Effect,
+    /// What it is about. A relative path means that path in each workspace.
+    pub permission: Permission,
+    /// The path was a file when it was granted, so it opens even if its name is secret or protected.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub file: bool,
+    /// The only workspace where it holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<PathBuf>,
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.effect == Effect::Grant { "may " } else { "may not " })?;
+        match &self.permission {
+            Permission::Read(path) => write!(f, "read {}", path.display()),
+            Permission::Write(path) => write!(f, "write {}", path.display()),
+            Permission::Origin(origin) => write!(f, "contact {origin}"),
+            Permission::Secret(name) => write!(f, "use the secret {name:?}"),
+            Permission::Storage => f.write_str("use its private folder"),
+        }?;
+        match &self.workspace {
+            Some(workspace) => write!(f, ", in the workspace {}", workspace.display()),
+            None => f.write_str(", in any workspace"),
+        }
+    }
+}
+
+/// What a plugin may reach in one workspace, once the user's rules are applied.
+pub(crate) struct Reach {
+    pub grants: Vec<Grant>,
+    revoked_paths: Vec<(PathBuf, Access)>,
+    pub origins: Vec<Origin>,
+    revoked_origins: Vec<Origin>,
+    pub revoked_secrets: Vec<String>,
+    pub storage: bool,
+}
+
+impl Reach {
+    pub fn new(
+        extension: &Extension,
+        origins: Vec<Origin>,
+        rules: &[Rule],
+        workspace: &Workspace,
+    ) -> Self {
+        let folders = extension.permissions.files.iter().filter(|_| !workspace.is_wide);
+        let grants = folders.map(|folder| Grant {
+            path: normalize(&workspace.path, folder.path.as_path()),
+            access: folder.access,
+            extent: Extent::Tree,
+        });
+        let (revoked_paths, revoked_origins, revoked_secrets) = Default::default();
+        let storage = extension.permissions.storage;
+        let mut reach = Self {
+            grants: grants.collect(),
+            origins,
+            storage,
+            revoked_paths,
+            revoked_origins,
+            revoked_secrets,
+        };
+        for rule in rules
+            .iter()
+            .filter(|rule| rule.workspace.as_ref().is_none_or(|only| *only == workspace.path))
+        {
+            reach.apply(rule, &workspace.path);
+        }
+        reach
+    }
+
+    fn apply(&mut self, rule: &Rule, workspace: &Path) {
+        if let Some((path, access)) = rule.permission.path() {
+            let path = normalize(workspace, path);
+            return match rule.effect {
+                Effect::Grant => self.grant_path(Grant {
+                    path,
+                    access,
+                    extent: if rule.file { Extent::ChosenFile } else { Extent::Tree },
+                }),
+                Effect::Revoke => self.revoke_path(real_path(&path), access),
+            };
+        }
+        match (&rule.permission, rule.effect) {
+            (Permission::Origin(origin), Effect::Grant) => {
+                self.revoked_origins.retain(|revoked| revoked != origin);
+                self.origins.push(origin.clone());
+            }
+            (Permission::Origin(origin), Effect::Revoke) => {
+                self.origins.retain(|granted| !origin.includes(granted));
+                self.revoked_origins.push(origin.clone());
+            }
+            (Permission::Secret(name), Effect::Grant) => {
+                self.revoked_secrets.retain(|revoked| revoked != name)
+            }
+            (Permission::Secret(name), Effect::Revoke) => self.revoked_secrets.push(name.clone()),
+            (_, effect) => self.storage = effect == Effect::Grant,
+        }
+    }
+
+    fn grant_path(&mut self, grant: Grant) {
+        // Giving reading back does not give writing back.
+        self.revoked_paths.retain_mut(|(path, refused)| {
+            if *path == grant.path {
+                *refused = Access::Write;
+            }
+            *path != grant.path || grant.access == Access::Read
+        });
+        self.grants.push(grant);
+    }
+
+    fn revoke_path(&mut self, path: PathBuf, access: Access) {
+        self.grants.retain_mut(|grant| {
+            let within = grant.path.starts_with(&path);
+            if within {
+                grant.access = Access::Read;
+            }
+            !within || access == Access::Write
+        });
+        self.revoked_paths.push((path, access));
+    }
+
+    pub fn view(&self, host: &Shared) -> View {
+        View {
+            workspace: host.workspace.path.clone(),
+            grants: self.grants.clone(),
+            revoked: self.revoked_paths.clone(),
+            home: Some(host.home.root().to_owned()),
+            ..View::default()
+        }
+    }
+
+    pub fn network(&self) -> Network {
+        Network {
+            origins: self.origins.clone(),
+            revoked: self.revoked_origins.clone(),
+            ..Network::default()
+        }
+    }
+
+    fn overlaps(&self, permission: &Permission) -> bool {
+        match (permission, permission.path()) {
+            (_, Some((path, access))) => self.grants.iter().any(|grant| {
+                grant.covers(path, access)
+                    || (grant.access >= access && grant.path.starts_with(path))
+            }),
+            (Permission::Origin(origin), _) => self
+                .origins
+                .iter()
+                .any(|granted| granted.includes(origin) || origin.includes(granted)),
+            _ => true,
+        }
+    }
+}
+
+impl Host {
+    /// Lets a plugin reach more than its manifest asked for, or lifts a revocation.
+    ///
+    /// A relative path starts at the workspace, and is saved as the real path that it is now.
+    pub fn grant(&self, id: &str, permission: Permission, scope: Scope) -> Result<Rule> {
+        let mut rule = self.rule(id, Effect::Grant, permission, scope)?;
+        if let Some((given, access)) = rule.permission.path() {
+            let path = real_path(&self.workspace().join(given));
+            rule.file = self.is_file_grant(&path, access)?;
+            rule.permission = rule.permission.at(path);
+        }
+        Records::update(&self.0.home, |records, _| {
+            let rules = &mut records.find(id)?.rules;
+            rules.retain(|earlier| *earlier != rule);
+            rules.push(rule.clone());
+            Ok(rule)
+        })
+    }
+
+    /// Takes something away, whether the manifest asked for it or the user granted it.
+    ///
+    /// In the global scope, a relative path means that path in every workspace.
+    pub fn revoke(&self, id: &str, permission: Permission, scope: Scope) -> Result<Rule> {
+        let mut rule = self.rule(id, Effect::Revoke, permission, scope)?;
+        let here = match rule.permission.path() {
+            Some((given, _)) => rule.permission.at(real_path(&self.workspace().join(given))),
+            None => rule.permission.clone(),
+        };
+        let is_inner = |path: &Path| path.is_relative() && path.iter().all(|part| part != "..");
+        if scope == Scope::Workspace
+            || !rule.permission.path().is_some_and(|(path, _)| is_inner(path))
+        {
+            rule.permission = here.clone();
+        }
+        Records::update(&self.0.home, |records, _| {
+            let rules = &mut records.find(id)?.rules;
+            let same_scope =
+                |earlier: &Rule| scope == Scope::Global || earlier.workspace == rule.workspace;
+            let undone = rules
+                .extract_if(.., |earlier| {
+                    earlier.effect == Effect::Grant
+                        && earlier.permission == here
+                        && same_scope(earlier)
+                })
+                .count();
+            let catalogue = self.0.catalogue()?;
+            let entry = catalogue.entry(id)?;
+            let still_reached = entry.reach_under(&self.0, rules)?.overlaps(&here);
+            if still_reached || undone == 0 {
+                if !still_reached && matches!(here, Permission::Origin(_)) && !rules.contains(&rule)
+                {
+                    return Err(Error::NotFound(format!(
+                        "{id} has no such origin to revoke; `plugpen info {id}` shows what it has"
+                    )));
+                }
+                rules.retain(|earlier| *earlier != rule);
+                rules.push(rule.clone());
+            }
+            Ok(rule)
+        })
+    }
+
+    /// Drops the user's rules for a plugin: those for this workspace, or all of them.
+    pub fn reset_rules(&self, id: &str, scope: Scope) -> Result<()> {
+        Records::update(&self.0.home, |records, _| {
+            let elsewhere = |rule: &Rule| {
+                scope == Scope::Workspace && rule.workspace.as_deref() != Some(self.workspace())
+            };
+            records.find(id)?.rules.retain(elsewhere);
+            Ok(())
+        })
+    }
+
+    fn rule(&self, id: &str, effect: Effect, permission: Permission, scope: Scope) -> Result<Rule> {
+        let catalogue = self.0.catalogue()?;
+        let extension = catalogue.entry(id)?.plugin.extension()?;
+        if let Permission::Secret(name) = &permission
+            && !extension.permissions.secrets.contains_key(name)
+        {
+            return Err(Error::NotFound(format!(
+                "{id} asks for no secret called {name:?}; `plugpen info {id}` shows what it asks for"
+            )));
+        }
+        let workspace = (scope == Scope::Workspace).then(|| self.workspace().to_owned());
+        Ok(Rule { effect, permission, file: false, workspace })
+    }
+
+    fn is_file_grant(&self, path: &Path, access: Access) -> Result<bool> {
+        let view = View {
+            workspace: self.workspace().to_owned(),
+            home: Some(self.0.home.root().to_owned()),
+            ..View::default()
+        };
+        let as_folder = view.admits(&Grant { path: path.to_owned(), access, extent: Extent::Tree });
+        let refuse = |why: &dyn fmt::Display| {
+            Err(Error::Invalid(format!("{} cannot be granted: {why}", path.display())))
+        };
+        match (path.metadata(), as_folder) {
+            (_, Err(Reason::PlugpenHome)) => refuse(&Reason::PlugpenHome),
+            (Ok(found), Err(reason)) if found.is_dir() => {
+                refuse(&format_args!("{reason}; grant each file in it by itself"))
+            }
+            (Ok(found), _) => Ok(!found.is_dir()),
+            (Err(error), _) if access == Access::Read => refuse(&error),
+            (Err(_), as_folder) => Ok(as_folder.is_err()),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Where things are in plugpen's home, and the lock that its writers share.
+
+use std::fs::{DirBuilder, File};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use plugpen_manifest::PluginId;
+
+use crate::error::{IoContext, Result};
+
+#[derive(Clone)]
+pub(crate) struct Home(PathBuf);
+
+/// Held while anything that several processes share is read and then changed.
+pub(crate) struct HomeLock {
+    _file: File,
+}
+
+impl Home {
+    pub fn open(path: &Path) -> Result<Self> {
+        create_private_folder(path)?;
+        Ok(Self(path.canonicalize().doing("open", path)?))
+    }
+
+    /// Absolute, with no links in it.
+    pub fn root(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn records(&self) -> PathBuf {
+        self.0.join("installed.json")
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.0.join("config.toml")
+    }
+
+    /// Holds a folder for each managed copy, named by its digest.
+    pub fn packages(&self) -> PathBuf {
+        self.0.join("packages")
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.0.join("cache")
+    }
+
+    pub fn cache_key(&self) -> PathBuf {
+        self.0.join("cache.key")
+    }
+
+    /// Holds a folder for each source that a plugin of this name has come from.
+    pub fn data(&self, id: &PluginId) -> PathBuf {
+        self.0.join("data").join(id.as_str())
+    }
+
+    pub fn logs(&self, id: &PluginId) -> PathBuf {
+        self.0.join("logs").join(id.as_str())
+    }
+
+    pub fn audit(&self) -> PathBuf {
+        self.0.join("audit")
+    }
+
+    pub fn attachments(&self) -> PathBuf {
+        self.0.join("attachments")
+    }
+
+    pub fn lock(&self) -> Result<HomeLock> {
+        let path = self.0.join("lock");
+        let file = File::options().create(true).append(true).open(&path).doing("open", &path)?;
+        file.lock().doing("lock", &path)?;
+        Ok(HomeLock { _file: file })
+    }
+}
+
+pub(crate) fn create_private_folder(path: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).doing("create", path)
+}
+
+pub(crate) fn random<const BYTES: usize>() -> [u8; BYTES] {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes).expect("the system has a random source");
+    bytes
+}

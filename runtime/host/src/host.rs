@@ -1,0 +1,133 @@
+//! A home and a workspace, opened for use.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use plugpen_sandbox::{Engine, MAX_CONCURRENT_CALLS, Resolver, Route, Usage};
+use tokio::sync::Semaphore;
+
+use crate::catalogue::Catalogue;
+use crate::config::{self, Config};
+use crate::error::{Error, IoContext, Result};
+use crate::home::{self, Home};
+use crate::segments::Segments;
+use crate::stored::Watched;
+
+const MAX_SESSION_BYTES: usize = 256;
+
+/// How to open a [`Host`].
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// The folder that holds everything. It is created if it is missing.
+    pub home: PathBuf,
+    /// The folder that file arguments and folder permissions refer to.
+    pub workspace: PathBuf,
+    /// Names these calls in the audit log. The default is a new id.
+    pub session: Option<String>,
+    /// A `plugpen` binary of the same version, to compile components in a child process with a
+    /// cap on its memory. Without one they are compiled in this process.
+    pub compiler: Option<PathBuf>,
+    /// Whether to prepare for many calls.
+    pub usage: Usage,
+    /// Replaces the system's resolver. What it answers is checked all the same.
+    pub resolver: Option<Resolver>,
+}
+
+impl Options {
+    /// The defaults for a long-running program.
+    pub fn new(home: impl Into<PathBuf>, workspace: impl Into<PathBuf>) -> Self {
+        let (session, compiler, usage, resolver) = Default::default();
+        Self { home: home.into(), workspace: workspace.into(), session, compiler, usage, resolver }
+    }
+}
+
+/// The plugins of one home, as seen from one workspace. Clones share everything.
+///
+/// What other processes change in the home holds from the next call. The async methods need a
+/// Tokio runtime with its time and I/O drivers on.
+#[derive(Clone)]
+pub struct Host(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub home: Home,
+    pub config: Config,
+    pub workspace: Workspace,
+    pub session: String,
+    pub compiler: Option<PathBuf>,
+    pub route: Route,
+    pub audit: Segments,
+    pub running: Arc<Semaphore>,
+    usage: Usage,
+    engine: OnceLock<Result<Engine, String>>,
+    catalogue: Watched<Catalogue>,
+}
+
+pub(crate) struct Workspace {
+    /// Absolute, with no links in it.
+    pub path: PathBuf,
+    /// It is the user's home or above it, so "the workspace" would mean all that they have.
+    pub is_wide: bool,
+}
+
+impl Workspace {
+    fn open(given: &Path) -> Result<Self> {
+        let path = given.canonicalize().doing("open the workspace", given)?;
+        if !path.is_dir() || path.to_str().is_none() {
+            return Err(Error::Invalid(format!(
+                "the workspace {} must be a folder with a UTF-8 path",
+                path.display()
+            )));
+        }
+        let user_home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        Ok(Self { is_wide: user_home.unwrap_or_else(|| "/".into()).starts_with(&path), path })
+    }
+}
+
+impl Host {
+    /// Opens a home. Nothing is compiled or run until a tool is called.
+    pub fn open(options: Options) -> Result<Self> {
+        let session = options.session.unwrap_or_else(|| hex::encode(home::random::<8>()));
+        if !(1..=MAX_SESSION_BYTES).contains(&session.len()) {
+            return Err(Error::Invalid(format!(
+                "a session id must have 1 to {MAX_SESSION_BYTES} bytes"
+            )));
+        }
+        let workspace = Workspace::open(&options.workspace)?;
+        let home = Home::open(&options.home)?;
+        let config = Config::read(&home.config())?;
+        Ok(Self(Arc::new(Shared {
+            route: Route { resolver: options.resolver, proxy: config.proxy.clone() },
+            audit: Segments::new(home.audit(), "jsonl", config::bytes(config.audit_mib)),
+            running: Arc::new(Semaphore::new(MAX_CONCURRENT_CALLS)),
+            catalogue: Watched::new(home.records()),
+            engine: OnceLock::new(),
+            compiler: options.compiler,
+            usage: options.usage,
+            home,
+            config,
+            workspace,
+            session,
+        })))
+    }
+
+    /// The workspace, with no links in its path.
+    pub fn workspace(&self) -> &Path {
+        &self.0.workspace.path
+    }
+}
+
+impl Shared {
+    pub fn engine(&self) -> Result<&Engine> {
+        let engine =
+            self.engine.get_or_init(|| Engine::new(self.usage).map_err(|error| error.to_string()));
+        engine.as_ref().map_err(|problem| {
+            Error::Invalid(format!("the WebAssembly engine did not start: {problem}"))
+        })
+    }
+
+    /// The plugins as they are now.
+    pub fn catalogue(&self) -> Result<Arc<Catalogue>> {
+        self.catalogue.get(|records, outdated| Catalogue::new(self, records, outdated))
+    }
+}

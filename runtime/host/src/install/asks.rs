@@ -1,0 +1,150 @@
+//! What a plugin asks its user for, in words that the user can judge.
+
+use std::fmt;
+
+use plugpen_manifest::{
+    Access, Extension, FileArgument, FolderPermission, Limit, Limits, OriginSource, SecretUse,
+};
+use serde::{Deserialize, Serialize};
+
+/// How much a plugin's contributions can do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AccessLevel {
+    /// It runs no code.
+    None,
+    /// Its code reaches only what it asked for.
+    Sandboxed,
+}
+
+impl fmt::Display for AccessLevel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::None => "none",
+            Self::Sandboxed => "sandboxed",
+        })
+    }
+}
+
+/// One thing that needs the user's consent. It displays as the words after "it may".
+#[derive(Clone, Debug)]
+pub struct Ask(Kind);
+
+#[derive(Clone, Debug)]
+enum Kind {
+    Argument { tool: String, argument: FileArgument },
+    Folder(FolderPermission),
+    Origin(OriginSource),
+    Secret { name: String, usage: SecretUse },
+    Storage,
+    Limit(Limit, u32),
+}
+
+pub(crate) fn asks(extension: &Extension) -> Vec<Ask> {
+    let Extension { tools, permissions, limits, .. } = extension;
+    let mut kinds: Vec<_> = permissions.files.iter().cloned().map(Kind::Folder).collect();
+    kinds.extend(permissions.network.iter().cloned().map(Kind::Origin));
+    kinds.extend(
+        permissions.secrets.clone().into_iter().map(|(name, usage)| Kind::Secret { name, usage }),
+    );
+    kinds.extend(permissions.storage.then_some(Kind::Storage));
+    for tool in tools {
+        kinds.extend(tool.files.iter().map(|argument| Kind::Argument {
+            tool: tool.name.to_string(),
+            argument: argument.clone(),
+        }));
+    }
+    let raised =
+        Limit::ALL.into_iter().filter(|&limit| limits.get(limit) > Limits::default().get(limit));
+    kinds.extend(raised.map(|limit| Kind::Limit(limit, limits.get(limit))));
+    kinds.into_iter().map(Ask).collect()
+}
+
+impl Ask {
+    /// Whether a user who agreed to this has agreed to `other`.
+    pub fn includes(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (
+                Kind::Argument { tool, argument: wide },
+                Kind::Argument { tool: other, argument: narrow },
+            ) => {
+                (tool, &wide.name) == (other, &narrow.name)
+                    && wide.access >= narrow.access
+                    && wide.recursive >= narrow.recursive
+            }
+            (Kind::Folder(wide), Kind::Folder(narrow)) => {
+                wide.access >= narrow.access
+                    && narrow.path.as_path().starts_with(wide.path.as_path())
+            }
+            (Kind::Origin(wide), Kind::Origin(narrow)) => wide.includes(narrow),
+            (Kind::Secret { name, usage }, Kind::Secret { name: other, usage: wanted }) => {
+                (name, usage) == (other, wanted)
+            }
+            (Kind::Storage, Kind::Storage) => true,
+            (Kind::Limit(limit, most), Kind::Limit(other, wanted)) => {
+                limit == other && most >= wanted
+            }
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Ask {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb =
+            |access| if access == Access::Write { "read, change and delete" } else { "read" };
+        let caution = |source: &OriginSource| match source {
+            OriginSource::Fixed(origin)
+                if !origin.addresses().into_iter().all(plugpen_manifest::is_public) =>
+            {
+                " (on this machine or its network)"
+            }
+            OriginSource::Fixed(origin) if !origin.is_secure() => " (not encrypted)",
+            _ => "",
+        };
+        match &self.0 {
+            Kind::Argument { tool, argument: FileArgument { name, access, recursive } } => {
+                let what = if *recursive {
+                    "any folder in the workspace"
+                } else {
+                    "the one file in the workspace"
+                };
+                write!(f, "{} {what} that a call to `{tool}` names as `{name}`", verb(*access))
+            }
+            Kind::Folder(FolderPermission { path, access })
+                if path.as_path().as_os_str().is_empty() =>
+            {
+                write!(f, "{} any file in the workspace", verb(*access))
+            }
+            Kind::Folder(FolderPermission { path, access }) => {
+                write!(f, "{} any file under {path} in the workspace", verb(*access))
+            }
+            Kind::Origin(source) => write!(f, "exchange any data with {source}{}", caution(source)),
+            Kind::Secret { name, usage: SecretUse::Revealed } => {
+                write!(f, "SEE your secret {name:?}, and pass it on to anything it can reach")
+            }
+            Kind::Secret { name, usage: SecretUse::Sent { origin, place, .. } } => {
+                write!(
+                    f,
+                    "have your secret {name:?} sent to {origin}{} in {place}, without seeing it",
+                    caution(origin)
+                )
+            }
+            Kind::Storage => {
+                f.write_str("keep data in a private folder, across calls and workspaces")
+            }
+            Kind::Limit(limit, value) => write!(
+                f,
+                "use up to {value} {}, in place of {}",
+                limit.unit(),
+                Limits::default().get(*limit)
+            ),
+        }
+    }
+}
+
+impl Serialize for Ask {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

@@ -1,0 +1,231 @@
+//! Copies a source into the home, where it can no longer change, and digests it on the way.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::Path;
+
+use plugpen_manifest::{Diagnostic, MANIFEST_FILES, ManifestFile, PluginId};
+use serde_json::json;
+use sha2::{Digest as _, Sha256};
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use crate::cache;
+use crate::error::{Error, IoContext, Result};
+use crate::home::{Home, create_private_folder};
+use crate::package::{Digest, FILES, Package, warning};
+
+/// Kiki stops at 20,000 entries and 200 MiB.
+const MAX_ENTRIES: usize = 50_000;
+const MAX_BYTES: u64 = 512 << 20;
+const BARE_COMPONENT: &str = "plugin.wasm";
+
+/// A copy that is removed again unless it is kept.
+pub(super) struct Staged {
+    folder: TempDir,
+    pub digest: Digest,
+    pub warnings: Vec<Diagnostic>,
+    /// Keeps other processes from sweeping the folder away.
+    _in_use: File,
+}
+
+impl Staged {
+    pub fn copy(source: &Path, home: &Home) -> Result<Self> {
+        // Before anything is copied, since a folder that is not a plugin may be of any size.
+        let bare_manifest = if source.is_dir() {
+            ManifestFile::read(source).map(|_| None)?
+        } else {
+            Some(bare_manifest(source)?)
+        };
+        let packages = home.packages();
+        create_private_folder(&packages)?;
+        let lock = home.lock()?;
+        let folder = TempDir::with_prefix_in("staging-", &packages).doing("write to", &packages)?;
+        let in_use = File::open(folder.path())
+            .and_then(|file| file.lock_shared().map(|()| file))
+            .doing("lock", folder.path())?;
+        drop(lock);
+
+        let files = folder.path().join(FILES);
+        create_private_folder(&files)?;
+        let mut copier =
+            Copier { to: &files, hasher: Sha256::new(), bytes: 0, warnings: Vec::new() };
+        match bare_manifest {
+            None => copier.copy_folder(source, home)?,
+            Some(manifest) => {
+                copier.add(MANIFEST_FILES[0].as_ref(), manifest.as_bytes(), false)?;
+                copier.add(
+                    BARE_COMPONENT.as_ref(),
+                    File::open(source).doing("read", source)?,
+                    false,
+                )?;
+            }
+        }
+        Ok(Self {
+            digest: copier.hasher.into(),
+            warnings: copier.warnings,
+            folder,
+            _in_use: in_use,
+        })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Makes it a managed copy. The caller holds the home's lock.
+    pub fn keep(self, home: &Home) -> Result<()> {
+        let copy = home.packages().join(self.digest.as_str());
+        if copy.exists() {
+            if is_whole(&copy, &self.digest, home) {
+                return Ok(());
+            }
+            fs::remove_dir_all(&copy).doing("replace", &copy)?;
+        }
+        fs::rename(self.folder.path(), &copy).doing("create", &copy)
+    }
+}
+
+/// Installing again must mend a copy that was changed or cut short.
+fn is_whole(copy: &Path, digest: &Digest, home: &Home) -> bool {
+    Package::load(copy).is_ok()
+        && TempDir::with_prefix_in("staging-", home.packages()).is_ok_and(|scratch| {
+            let mut copier = Copier {
+                to: scratch.path(),
+                hasher: Sha256::new(),
+                bytes: 0,
+                warnings: Vec::new(),
+            };
+            copier.copy_folder(&copy.join(FILES), home).is_ok()
+                && Digest::from(copier.hasher) == *digest
+        })
+}
+
+fn bare_manifest(component: &Path) -> Result<String> {
+    let is_component = component.is_file()
+        && component.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("wasm"));
+    let id = PluginId::nearest(&component.file_stem().unwrap_or_default().to_string_lossy());
+    let problem = match id {
+        _ if !is_component => "is neither a plugin's folder nor a .wasm file",
+        None => {
+            "needs a Latin letter or a digit in its name, which becomes the plugin's; rename it"
+        }
+        Some(id) => {
+            cache::check_component_size(component)?;
+            return Ok(format!(
+                "{:#}\n",
+                json!({"name": id, "x-plugpen": {"component": BARE_COMPONENT}})
+            ));
+        }
+    };
+    Err(Error::Invalid(format!("{} {problem}", component.display())))
+}
+
+struct Copier<'a> {
+    to: &'a Path,
+    hasher: Sha256,
+    bytes: u64,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Copier<'_> {
+    /// A link that stays in the package becomes a copy of its target, and any other is left out.
+    fn copy_folder(&mut self, source: &Path, home: &Home) -> Result<()> {
+        let is_own = |path: &Path| {
+            let is_history = path
+                .strip_prefix(source)
+                .is_ok_and(|inner| inner.iter().any(|part| part == ".git"));
+            path.starts_with(source)
+                && !is_history
+                && (!path.starts_with(home.root()) || source.starts_with(home.root()))
+        };
+        let mut walk =
+            WalkDir::new(source).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+        for _ in 0..=MAX_ENTRIES {
+            let entry = match walk.next() {
+                None => return Ok(()),
+                Some(Ok(entry)) => entry,
+                Some(Err(error)) => match error.path().filter(|path| path.is_symlink()) {
+                    Some(link) => {
+                        self.leave_out(link, "is a link that leads nowhere or in a circle");
+                        continue;
+                    }
+                    None => return Err(io::Error::other(error)).doing("read", source),
+                },
+            };
+            let (path, kind) = (entry.path(), entry.file_type());
+            let inner = path.strip_prefix(source).unwrap_or(path);
+            let leaves =
+                entry.path_is_symlink() && !path.canonicalize().is_ok_and(|target| is_own(&target));
+            if leaves {
+                self.leave_out(path, "is a link that leads out of the package");
+            }
+            // Cargo and other build tools mark their output folders with this file.
+            if leaves || !is_own(path) || (kind.is_dir() && path.join("CACHEDIR.TAG").exists()) {
+                if kind.is_dir() {
+                    walk.skip_current_dir();
+                }
+            } else if kind.is_dir() {
+                create_private_folder(&self.to.join(inner))?;
+            } else if kind.is_file() {
+                let file = File::open(path).doing("read", path)?;
+                let metadata = file.metadata().doing("read", path)?;
+                self.check_size(metadata.len())?;
+                self.add(inner, file, metadata.mode() & 0o100 != 0)?;
+            } else {
+                self.leave_out(path, "is not a regular file");
+            }
+        }
+        Err(Error::Invalid(format!(
+            "{} is over the fixed limit of {MAX_ENTRIES} files and folders for a package",
+            source.display()
+        )))
+    }
+
+    fn leave_out(&mut self, path: &Path, why: &str) {
+        self.warnings.push(warning(format!("{} {why}, so it was left out", path.display())));
+    }
+
+    fn check_size(&self, more: u64) -> Result<()> {
+        if self.bytes.saturating_add(more) > MAX_BYTES {
+            return Err(Error::Invalid(format!(
+                "the package is over the fixed limit of {} MiB",
+                MAX_BYTES >> 20
+            )));
+        }
+        Ok(())
+    }
+
+    /// The digest covers each file's path, a NUL, its executable bit and the SHA-256 of its bytes.
+    fn add(&mut self, inner: &Path, contents: impl Read, executable: bool) -> Result<()> {
+        let path = self.to.join(inner);
+        let file = File::options()
+            .write(true)
+            .create_new(true)
+            .mode(if executable { 0o500 } else { 0o400 })
+            .open(&path);
+        let mut writer = Hashing(file.doing("create", &path)?, Sha256::new());
+        self.bytes +=
+            io::copy(&mut contents.take(MAX_BYTES + 1), &mut writer).doing("copy", inner)?;
+        self.hasher.update(
+            [inner.as_os_str().as_encoded_bytes(), &[0, executable.into()], &writer.1.finalize()]
+                .concat(),
+        );
+        self.check_size(0)
+    }
+}
+
+struct Hashing(File, Sha256);
+
+impl Write for Hashing {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.0.write(bytes)?;
+        self.1.update(&bytes[..written]);
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}

@@ -1,0 +1,65 @@
+//! The plugpen runtime as a library: install plugins, and call their tools in a sandbox.
+//!
+//! The command line and the MCP server are thin layers over [`Host`], so an embedding program gets
+//! the same rules, and shares a home with them safely.
+//!
+//! ```no_run
+//! use plugpen_host::{Consent, Host, Options};
+//! use serde_json::json;
+//!
+//! #[tokio::main(flavor = "current_thread")]
+//! async fn main() -> Result<(), plugpen_host::Error> {
+//!     let host = Host::open(Options::new("my-app/plugins", "my-project"))?;
+//!
+//!     let preview = host.preview("plugins-examples/table-audit").await?;
+//!     for ask in &preview.asks {
+//!         println!("It may {ask}");
+//!     }
+//!     host.install(preview, Consent::Given)?;
+//!     host.set_enabled("table-audit", true)?;
+//!
+//!     let arguments = json!({"file": "elements.csv", "key": "symbol"});
+//!     let outcome = host.call("table-audit", "audit", arguments).await?;
+//!     println!("{}", outcome.text());
+//!     Ok(())
+//! }
+//! ```
+
+mod attachments;
+mod audit;
+mod authoring;
+mod cache;
+mod call;
+mod catalogue;
+mod compiler;
+mod config;
+mod error;
+mod grants;
+mod home;
+mod host;
+mod install;
+mod listing;
+mod names;
+mod package;
+mod plugin;
+mod policy;
+mod records;
+mod segments;
+mod settings;
+mod stored;
+
+pub use attachments::{ATTACHMENT_TOOL, MAX_PAGE_BYTES};
+pub use audit::{AuditFilter, AuditReader, AuditRecord};
+pub use authoring::Built;
+pub use call::{Denial, Outcome, Status};
+pub use compiler::{COMPILER_VERB, run_compiler};
+pub use error::Error;
+pub use grants::{Effect, Permission, Rule, Scope};
+pub use host::{Host, Options};
+pub use install::{AccessLevel, Ask, Consent, Preview};
+pub use listing::{PluginInfo, PluginSummary, ServedTool, State, ToolInfo};
+pub use plugpen_manifest as manifest;
+pub use plugpen_sandbox::{
+    Content, ImageFormat, Progress, ProgressSink, Reason, Refusal, Resolver, Target, Usage,
+};
+pub use settings::{SettingInfo, SettingInput};

@@ -1,0 +1,95 @@
+//! One installed copy of a plugin in this process. Each part is loaded when it is first needed.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use plugpen_manifest::{Diagnostics, Extension, Tool};
+use plugpen_sandbox::{Connections, Program};
+use tokio::sync::{OnceCell, Semaphore};
+
+use crate::call::Checker;
+use crate::error::{Error, IoContext, Result};
+use crate::host::Shared;
+use crate::package::{Package, component_path};
+use crate::records::Record;
+use crate::segments::Segments;
+use crate::settings::SettingsFiles;
+
+/// A quarter of what may run in all, so that one plugin cannot keep the others waiting.
+pub(crate) const MAX_CALLS_OF_ONE_PLUGIN: usize = 8;
+/// Enough to see what recent calls printed.
+const LOG_BYTES: u64 = 4 << 20;
+
+pub(crate) struct Plugin {
+    /// Its managed copy.
+    pub copy: PathBuf,
+    /// Its settings, secrets and storage.
+    pub data: PathBuf,
+    pub settings: SettingsFiles,
+    pub log: Segments,
+    pub running: Arc<Semaphore>,
+    pub connections: Arc<Connections>,
+    package: OnceLock<Result<Package, Diagnostics>>,
+    checkers: OnceLock<Vec<OnceLock<Arc<Checker>>>>,
+    /// The file is a shared lock on the copy, which keeps other processes from removing it.
+    program: OnceCell<(Arc<Program>, File)>,
+}
+
+impl Plugin {
+    pub fn new(host: &Shared, record: &Record) -> Self {
+        let data = record.data(&host.home);
+        Self {
+            copy: host.home.packages().join(record.digest.as_str()),
+            settings: SettingsFiles::new(&data),
+            log: Segments::new(host.home.logs(&record.id), "log", LOG_BYTES),
+            running: Arc::new(Semaphore::new(MAX_CALLS_OF_ONE_PLUGIN)),
+            connections: Arc::new(Connections::new(host.route.clone())),
+            package: OnceLock::new(),
+            checkers: OnceLock::new(),
+            program: OnceCell::new(),
+            data,
+        }
+    }
+
+    pub fn package(&self) -> Result<&Package, Diagnostics> {
+        self.package.get_or_init(|| Package::load(&self.copy)).as_ref().map_err(Diagnostics::clone)
+    }
+
+    pub fn extension(&self) -> Result<&Extension> {
+        let package = self.package()?;
+        package.extension().ok_or_else(|| {
+            Error::NotFound(format!("{} has no component", package.manifest.metadata.id))
+        })
+    }
+
+    /// None if the copy is damaged.
+    pub fn tools(&self) -> &[Tool] {
+        self.package().map_or(&[], Package::tools)
+    }
+
+    pub fn checker(&self, tool: usize) -> &Arc<Checker> {
+        let checkers =
+            self.checkers.get_or_init(|| self.tools().iter().map(|_| OnceLock::new()).collect());
+        checkers[tool].get_or_init(|| Arc::new(Checker::new(&self.tools()[tool])))
+    }
+
+    pub async fn program(&self, host: &Shared) -> Result<Arc<Program>> {
+        if let Some((program, _)) = self.program.get() {
+            return Ok(program.clone());
+        }
+        let load = || async {
+            let in_use = File::open(&self.copy).doing("open", &self.copy)?;
+            in_use.lock_shared().doing("lock", &self.copy)?;
+            let path = component_path(&self.copy, self.extension()?);
+            let digest = self
+                .package()?
+                .component
+                .as_ref()
+                .ok_or_else(|| Error::NotFound("it has no component".into()))?;
+            Ok::<_, Error>((Arc::new(host.load(digest, &path).await?), in_use))
+        };
+        // Boxed, so that every later call does not carry the room that loading needs.
+        Ok(Box::pin(self.program.get_or_try_init(load)).await?.0.clone())
+    }
+}

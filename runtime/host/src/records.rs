@@ -1,0 +1,87 @@
+//! `installed.json`: which plugins are installed, and what their user decided about each.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use plugpen_manifest::PluginId;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::error::{Error, Result};
+use crate::home::{Home, HomeLock};
+use crate::package::Digest;
+use crate::stored::{self, Version};
+use crate::{AccessLevel, Rule};
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Records {
+    version: Version,
+    /// In the order of their first install.
+    pub plugins: Vec<Record>,
+    #[serde(flatten)]
+    other: Map<String, Value>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Record {
+    pub id: PluginId,
+    pub version: Option<String>,
+    /// The absolute path that it was installed from.
+    pub source: String,
+    /// Names the managed copy that was previewed.
+    pub digest: Digest,
+    /// The level that the user was shown.
+    pub access: AccessLevel,
+    pub enabled: bool,
+    pub installed_at: Timestamp,
+    pub updated_at: Timestamp,
+    /// The user's grants and revocations, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<Rule>,
+    /// What a person added is kept.
+    #[serde(flatten)]
+    pub other: Map<String, Value>,
+}
+
+impl Record {
+    /// Its settings, secrets and storage. The same name from another source gets another folder.
+    pub fn data(&self, home: &Home) -> PathBuf {
+        home.data(&self.id).join(&Digest::of(self.source.as_bytes()).as_str()[..32])
+    }
+}
+
+impl Records {
+    pub fn read(home: &Home) -> Result<Self> {
+        Ok(stored::read(&home.records())?.unwrap_or_default())
+    }
+
+    /// Applies `change` under the home's lock, and saves the result unless it fails.
+    pub fn update<T>(
+        home: &Home,
+        change: impl FnOnce(&mut Self, &HomeLock) -> Result<T>,
+    ) -> Result<T> {
+        let lock = home.lock()?;
+        let mut records = Self::read(home)?;
+        let result = change(&mut records, &lock)?;
+        stored::write(&home.records(), &records)?;
+        Ok(result)
+    }
+
+    pub fn position(&self, id: &str) -> Result<usize> {
+        self.plugins
+            .iter()
+            .position(|record| record.id.as_str() == id)
+            .ok_or_else(|| not_installed(id))
+    }
+
+    pub fn find(&mut self, id: &str) -> Result<&mut Record> {
+        self.position(id).map(|index| &mut self.plugins[index])
+    }
+}
+
+pub(crate) fn not_installed(id: &str) -> Error {
+    Error::NotFound(format!(
+        "no plugin called {id:?} is installed; `plugpen list` shows those that are"
+    ))
+}

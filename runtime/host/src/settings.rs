@@ -1,0 +1,247 @@
+//! What the user saved for a plugin. Secrets have a file of their own, and are never shown.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use plugpen_manifest::{Origin, PluginId, Setting, SettingType, Settings};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Host;
+use crate::error::{Error, Result};
+use crate::stored::{self, Version, Watched};
+
+const SETTINGS_FILE: &str = "settings.json";
+pub(crate) const SECRETS_FILE: &str = "secrets.json";
+/// A chain of certificates fits.
+const MAX_VALUE_BYTES: usize = 64 << 10;
+/// Masking anything shorter would blank out ordinary text, and so give the secret away.
+const MIN_SECRET_BYTES: usize = 4;
+
+#[derive(Serialize, Deserialize)]
+struct Stored<T> {
+    version: Version,
+    values: BTreeMap<String, T>,
+}
+
+impl<T> Default for Stored<T> {
+    fn default() -> Self {
+        Self { version: Version, values: BTreeMap::new() }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Secret {
+    Value(String),
+    /// The name of a variable in the environment of the process that makes the call.
+    Env(String),
+}
+
+pub(crate) struct SettingsFiles {
+    values: Watched<Stored<Value>>,
+    secrets: Watched<Stored<Secret>>,
+}
+
+impl SettingsFiles {
+    pub fn new(folder: &Path) -> Self {
+        Self {
+            values: Watched::new(folder.join(SETTINGS_FILE)),
+            secrets: Watched::new(folder.join(SECRETS_FILE)),
+        }
+    }
+
+    pub fn current(&self) -> Result<Saved> {
+        Ok(Saved {
+            values: self.values.get(|stored, _| stored)?,
+            secrets: self.secrets.get(|stored, _| stored)?,
+        })
+    }
+}
+
+/// One reading of both files. Two are equal if neither file changed between them.
+#[derive(Clone, Default)]
+pub(crate) struct Saved {
+    values: Arc<Stored<Value>>,
+    secrets: Arc<Stored<Secret>>,
+}
+
+impl PartialEq for Saved {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.values, &other.values) && Arc::ptr_eq(&self.secrets, &other.secrets)
+    }
+}
+
+impl Saved {
+    pub fn value(&self, name: &str) -> Option<&Value> {
+        self.values.values.get(name)
+    }
+
+    pub fn secret(&self, name: &str) -> Option<String> {
+        let value = match self.secrets.values.get(name)? {
+            Secret::Value(value) => value.clone(),
+            Secret::Env(variable) => std::env::var(variable).ok()?.trim().to_owned(),
+        };
+        (MIN_SECRET_BYTES..=MAX_VALUE_BYTES).contains(&value.len()).then_some(value)
+    }
+
+    fn variable(&self, name: &str) -> Option<&str> {
+        match self.secrets.values.get(name)? {
+            Secret::Env(variable) => Some(variable),
+            Secret::Value(_) => None,
+        }
+    }
+
+    fn has(&self, name: &str, setting: &Setting) -> bool {
+        if setting.secret { self.secret(name).is_some() } else { self.value(name).is_some() }
+    }
+
+    /// Fails unless the plugin can run with these values.
+    pub fn check(&self, id: &PluginId, settings: &Settings) -> Result<()> {
+        let command = |name: &str| {
+            let value = if settings.properties[name].secret { "-" } else { "VALUE" };
+            format!("the user can save it with `plugpen settings {id} set {name} {value}`")
+        };
+        let has = |name: &str| {
+            settings.properties.get(name).is_some_and(|setting| self.has(name, setting))
+        };
+        let mut problems: Vec<_> = (settings.missing(has))
+            .map(|name| match self.variable(name) {
+                Some(variable) => format!("{id} takes the setting {name:?} from ${variable}, which holds no secret here; set that, or {}", command(name)),
+                None => format!("{id} needs the setting {name:?}; {}", command(name)),
+            })
+            .collect();
+        for (name, setting) in settings.properties.iter().filter(|(_, setting)| !setting.secret) {
+            if self.value(name).is_some_and(|value| !setting.accepts(value)) {
+                problems.push(format!(
+                    "the setting {name:?} of {id} must be {}; {}",
+                    setting.expected(),
+                    command(name)
+                ));
+            }
+        }
+        if problems.is_empty() { Ok(()) } else { Err(Error::Invalid(problems.join("\n"))) }
+    }
+}
+
+/// What to save in a setting.
+#[derive(Clone, Copy)]
+pub enum SettingInput<'a> {
+    /// A value as a person types it.
+    Typed(&'a str),
+    /// For a secret: the environment variable to read it from, in the process that makes a call.
+    Variable(&'a str),
+    /// Nothing.
+    Unset,
+}
+
+/// A setting as it may be shown. It never holds a secret.
+#[derive(Debug, Serialize)]
+#[expect(missing_docs, reason = "the rest are the manifest's keys")]
+pub struct SettingInfo {
+    pub key: String,
+    #[serde(rename = "type")]
+    pub kind: SettingType,
+    pub description: Option<String>,
+    pub secret: bool,
+    pub default: Option<Value>,
+    /// Whether the user has given it a value.
+    pub set: bool,
+    /// Whether calls fail for want of it.
+    pub missing: bool,
+    /// The saved value, unless it is secret.
+    pub value: Option<Value>,
+    /// The variable that a secret is read from.
+    pub env: Option<String>,
+}
+
+impl Host {
+    /// A plugin's settings.
+    pub fn settings(&self, id: &str) -> Result<Vec<SettingInfo>> {
+        let catalogue = self.0.catalogue()?;
+        let plugin = &catalogue.entry(id)?.plugin;
+        let Some(extension) = plugin.package()?.extension() else { return Ok(Vec::new()) };
+        let (saved, declared) = (plugin.settings.current()?, &extension.settings.properties);
+        let has = |name: &str| declared.get(name).is_some_and(|setting| saved.has(name, setting));
+        let missing: Vec<_> = extension.settings.missing(has).collect();
+        let described = declared.iter().map(|(name, setting)| SettingInfo {
+            key: name.clone(),
+            kind: setting.kind,
+            description: setting.description.clone().or(setting.title.clone()),
+            secret: setting.secret,
+            default: setting.default.clone(),
+            set: has(name),
+            missing: missing.contains(&name.as_str()),
+            value: saved.value(name).filter(|_| !setting.secret).cloned(),
+            env: saved.variable(name).filter(|_| setting.secret).map(str::to_owned),
+        });
+        Ok(described.collect())
+    }
+
+    /// Saves or removes one setting. No error repeats the value.
+    pub fn set_setting(&self, id: &str, key: &str, input: SettingInput) -> Result<()> {
+        let _lock = self.0.home.lock()?;
+        let catalogue = self.0.catalogue()?;
+        let plugin = &catalogue.entry(id)?.plugin;
+        let extension = plugin.extension()?;
+        let setting = extension.settings.properties.get(key).ok_or_else(|| {
+            let known: Vec<_> = extension.settings.properties.keys().collect();
+            Error::NotFound(format!("{id} has no such setting; it has {known:?}"))
+        })?;
+        let needs = |what: &dyn std::fmt::Display| {
+            Error::Invalid(format!("the setting {key:?} needs {what}"))
+        };
+        let (values, secrets) = (plugin.data.join(SETTINGS_FILE), plugin.data.join(SECRETS_FILE));
+        match input {
+            SettingInput::Unset => {
+                store::<Value>(&values, key, None).and(store::<Secret>(&secrets, key, None))
+            }
+            SettingInput::Typed(typed) if typed.len() > MAX_VALUE_BYTES => {
+                Err(needs(&format_args!("at most {MAX_VALUE_BYTES} bytes")))
+            }
+            SettingInput::Typed(typed) if setting.secret => match typed.trim() {
+                secret if secret.len() < MIN_SECRET_BYTES => {
+                    Err(needs(&format_args!("at least {MIN_SECRET_BYTES} characters")))
+                }
+                secret => store(&secrets, key, Some(Secret::Value(secret.to_owned()))),
+            },
+            SettingInput::Typed(typed)
+                if extension.setting_names_origin(key) && Origin::of_text(typed).is_none() =>
+            {
+                Err(needs(&"a URL with no user name, such as https://api.example.com"))
+            }
+            SettingInput::Typed(typed) => store(
+                &values,
+                key,
+                Some(setting.parse(typed).ok_or_else(|| needs(&setting.expected()))?),
+            ),
+            SettingInput::Variable(_) if !setting.secret => {
+                Err(needs(&"a value; only a secret can come from the environment"))
+            }
+            SettingInput::Variable(name)
+                if name.is_empty()
+                    || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') =>
+            {
+                Err(needs(&"the name of a variable, such as GITHUB_TOKEN, and not its value"))
+            }
+            SettingInput::Variable(name) => {
+                store(&secrets, key, Some(Secret::Env(name.to_owned())))
+            }
+        }
+    }
+}
+
+fn store<T: Serialize + serde::de::DeserializeOwned>(
+    path: &Path,
+    key: &str,
+    value: Option<T>,
+) -> Result<()> {
+    let mut file: Stored<T> = stored::read(path)?.unwrap_or_default();
+    match value {
+        Some(value) => drop(file.values.insert(key.to_owned(), value)),
+        None if file.values.remove(key).is_none() => return Ok(()),
+        None => {}
+    }
+    stored::write(path, &file)
+}

@@ -1,0 +1,146 @@
+//! Versioned JSON files that several processes read, and people may edit.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use plugpen_manifest::text;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+
+use crate::error::{Error, IoContext, Result};
+use crate::home::create_private_folder;
+
+/// The version of every stored format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "u64", into = "u64")]
+pub(crate) struct Version;
+
+impl TryFrom<u64> for Version {
+    type Error = String;
+
+    fn try_from(version: u64) -> Result<Self, String> {
+        (version == 1)
+            .then_some(Self)
+            .ok_or_else(|| format!("version {version} needs a newer plugpen"))
+    }
+}
+
+impl From<Version> for u64 {
+    fn from(_: Version) -> Self {
+        1
+    }
+}
+
+/// The text of a file, and the open file. `None` if there is no such file.
+pub(crate) fn read_text(path: &Path) -> Result<Option<(String, File, Metadata)>> {
+    let mut file = match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        opened => opened.doing("read", path)?,
+    };
+    let metadata = file.metadata().doing("read", path)?;
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).doing("read", path)?;
+    let content = text::decode(&bytes).ok_or_else(|| damaged(path, "it is not UTF-8"))?;
+    Ok(Some((content.into_owned(), file, metadata)))
+}
+
+pub(crate) fn damaged(path: &Path, problem: impl std::fmt::Display) -> Error {
+    Error::Invalid(format!(
+        "{} cannot be used: {problem}; it was left as it is, so correct it or move it away",
+        path.display()
+    ))
+}
+
+fn parse<T: DeserializeOwned>(path: &Path, content: &str) -> Result<T> {
+    serde_json::from_str(content).map_err(|error| {
+        match path.ends_with(crate::settings::SECRETS_FILE) {
+            // The parser's message may quote a value.
+            true => damaged(
+                path,
+                format_args!("it is damaged at line {}, or from a newer plugpen", error.line()),
+            ),
+            false => damaged(path, error),
+        }
+    })
+}
+
+/// `None` if there is no such file.
+pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    read_text(path)?.map(|(content, ..)| parse(path, &content)).transpose()
+}
+
+pub(crate) fn write(path: &Path, value: &impl Serialize) -> Result<()> {
+    let json = serde_json::to_string_pretty(value).doing("write", path)?;
+    write_bytes(path, (json + "\n").as_bytes())
+}
+
+/// Replaces a file whole or not at all, and leaves it readable by its owner alone.
+pub(crate) fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    create_private_folder(folder)?;
+    let write = || -> io::Result<()> {
+        let mut file = NamedTempFile::new_in(folder)?;
+        file.as_file_mut().write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().doing("write", path)
+}
+
+/// Tells one state of a file from the next.
+#[derive(PartialEq)]
+struct Stamp([i64; 4]);
+
+impl From<Metadata> for Stamp {
+    fn from(file: Metadata) -> Self {
+        Self([file.ino() as i64, file.size() as i64, file.ctime(), file.ctime_nsec()])
+    }
+}
+
+struct Seen<T> {
+    value: Arc<T>,
+    /// The file is held open so that a replacement cannot be given its inode number.
+    source: Option<(Stamp, File)>,
+}
+
+/// What is derived from a stored file, kept until that file changes.
+pub(crate) struct Watched<T> {
+    path: PathBuf,
+    seen: Mutex<Option<Seen<T>>>,
+}
+
+impl<T> Watched<T> {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, seen: Mutex::new(None) }
+    }
+
+    /// Costs one `stat` while the file is unchanged. `derive` also gets the outdated value.
+    pub fn get<S: DeserializeOwned + Default>(
+        &self,
+        derive: impl FnOnce(S, Option<&T>) -> T,
+    ) -> Result<Arc<T>> {
+        let now = fs::metadata(&self.path).ok().map(Stamp::from);
+        let mut seen = self.seen.lock();
+        if let Some(seen) = seen
+            .as_ref()
+            .filter(|seen| seen.source.as_ref().map(|(stamp, _)| stamp) == now.as_ref())
+        {
+            return Ok(seen.value.clone());
+        }
+        let (stored, source) = match read_text(&self.path)? {
+            Some((content, file, metadata)) => {
+                (parse(&self.path, &content)?, Some((metadata.into(), file)))
+            }
+            None => (S::default(), None),
+        };
+        let value = Arc::new(derive(stored, seen.as_ref().map(|seen| &*seen.value)));
+        *seen = Some(Seen { value: value.clone(), source });
+        Ok(value)
+    }
+}
