@@ -1,0 +1,111 @@
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::Context as _;
+use plugpen_host::{Content, Host, Outcome, Progress, ProgressSink};
+use plugpen_manifest::text;
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use crate::context::{Context, Exit, WrongUsage, unless_interrupted};
+use crate::terminal::{self, note, write_text};
+
+const CLEAR_LINE: &str = "\r\x1b[K";
+
+#[derive(clap::Args)]
+pub struct Call {
+    /// The plugin's name
+    id: String,
+    /// The tool's name
+    tool: String,
+    /// The arguments as a JSON object, or - to read them from standard input
+    #[arg(value_name = "JSON", default_value = "{}")]
+    arguments: String,
+}
+
+impl Call {
+    pub async fn run(self, context: &Context) -> anyhow::Result<Exit> {
+        let arguments =
+            if self.arguments == "-" { terminal::read_input()? } else { self.arguments };
+        let arguments: Value = serde_json::from_str(&arguments).map_err(|error| {
+            WrongUsage(format!("the arguments are not JSON: {error}; quote them for the shell, as in '{{\"file\": \"a.csv\"}}'"))
+        })?;
+        let host = context.host()?;
+        let shows_progress = io::stderr().is_terminal();
+        let calling = host.call_with_progress(
+            &self.id,
+            &self.tool,
+            arguments,
+            shows_progress.then(show_progress),
+        );
+        let outcome = unless_interrupted(calling).await?;
+        if shows_progress {
+            write!(io::stderr(), "{CLEAR_LINE}")?;
+        }
+        let outcome = outcome.context("the call was cancelled")??;
+        if context.json {
+            print_json(context, &host, &outcome)?
+        } else {
+            print(&host, &self.id, &outcome)?
+        };
+        Ok(if outcome.is_error() { Exit::Failed } else { Exit::Done })
+    }
+}
+
+/// Shows the latest report, a few times a second.
+fn show_progress() -> ProgressSink {
+    let (sender, mut reports) = watch::channel(Progress::default());
+    tokio::spawn(async move {
+        while reports.changed().await.is_ok() {
+            let Progress { message, percent } = reports.borrow_and_update().clone();
+            let percent = percent.map(|percent| format!("{percent:3.0}% ")).unwrap_or_default();
+            write!(io::stderr(), "{CLEAR_LINE}{percent}{}", text::head(&text::line(&message), 70))
+                .ok();
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+        }
+    });
+    Box::new(move |progress| drop(sender.send(progress)))
+}
+
+fn print(host: &Host, id: &str, outcome: &Outcome) -> anyhow::Result<()> {
+    // Marked, so that a plugin's log cannot pass for plugpen's advice.
+    for line in outcome.log.lines().filter(|line| !line.is_empty()) {
+        note!("[{id}] {line}");
+    }
+    for part in &outcome.content {
+        match part {
+            Content::Text(message) if outcome.is_error() => {
+                write_text(
+                    io::stderr(),
+                    &format!("error: {}", message.trim_end().replace('\n', "\n  | ")),
+                )?;
+            }
+            Content::Text(text) => write_text(io::stdout(), text)?,
+            Content::Image(format, bytes) => terminal::say!(
+                "[An image, saved at {}]",
+                host.save_image(*format, bytes)?.display()
+            )?,
+        }
+    }
+    for denial in &outcome.denials {
+        note!("{}", denial.refusal);
+        denial.allow.iter().for_each(|command| note!("  to allow it: {command}"));
+    }
+    Ok(())
+}
+
+fn print_json(context: &Context, host: &Host, outcome: &Outcome) -> anyhow::Result<()> {
+    let content = outcome.content.iter().map(|part| match part {
+        Content::Text(text) => Ok(json!({"type": "text", "text": text})),
+        Content::Image(format, bytes) => host.save_image(*format, bytes).map(|path| {
+            json!({"type": "image", "mimeType": format!("image/{}", format.name()), "path": path.to_string_lossy()})
+        }),
+    });
+    let data = json!({
+        "outcome": outcome.status,
+        "isError": outcome.is_error(),
+        "content": content.collect::<Result<Vec<_>, _>>()?,
+        "refused": outcome.denials,
+        "log": outcome.log,
+    });
+    context.print(&data, |_| Ok(())).map(drop)
+}

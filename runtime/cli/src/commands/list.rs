@@ -1,0 +1,27 @@
+use plugpen_host::{PluginSummary, State};
+
+use super::install::summary;
+use crate::context::{Context, Exit};
+use crate::terminal::say;
+
+pub fn run(context: &Context) -> anyhow::Result<Exit> {
+    context.print(&context.host()?.list()?, |plugins| {
+        if plugins.is_empty() {
+            return say!("No plugins are installed. Add one with `plugpen install FOLDER`.");
+        }
+        let width = plugins.iter().map(|plugin| plugin.id.len()).fold("PLUGIN".len(), usize::max);
+        say!("{:width$}  STATE  ACCESS     VERSION", "PLUGIN")?;
+        plugins.iter().try_for_each(|plugin| {
+            let version = summary(plugin.version.as_deref().unwrap_or("-"));
+            say!("{:width$}  {:5}  {:9}  {version}", plugin.id, state(plugin), plugin.access)
+        })
+    })
+}
+
+pub fn state(plugin: &PluginSummary) -> &'static str {
+    match (plugin.state, plugin.enabled) {
+        (State::Error, _) => "error",
+        (State::Ok, true) => "on",
+        (State::Ok, false) => "off",
+    }
+}

@@ -1,0 +1,91 @@
+//! A file for each verb.
+
+mod audit;
+mod build;
+mod call;
+mod enable;
+mod grant;
+mod info;
+mod install;
+mod list;
+mod logs;
+mod remove;
+mod serve;
+mod settings;
+
+use plugpen_host::Effect;
+
+use crate::context::{Context, Exit};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Preview a plugin, agree to what it asks for, and install or update it
+    #[command(after_help = "Example: plugpen install ./table-audit --allow --enable")]
+    Install(install::Install),
+    /// List the installed plugins
+    List,
+    /// Show a plugin's tools, permissions and problems
+    Info(Plugin),
+    /// Turn a plugin on
+    Enable(Plugin),
+    /// Turn a plugin off
+    Disable(Plugin),
+    /// Remove a plugin
+    Remove(remove::Remove),
+    /// Run one tool and print its text
+    #[command(
+        after_help = r#"Example: plugpen call table-audit audit '{"file": "people.csv", "key": "email"}'"#
+    )]
+    Call(call::Call),
+    /// Serve the enabled plugins' tools over MCP on standard input and output
+    Serve,
+    /// Show or change a plugin's settings and secrets
+    #[command(after_help = "Example: plugpen settings issue-digest set token - < token.txt")]
+    Settings(settings::Settings),
+    /// Let a plugin reach a folder, a file or an origin
+    #[command(after_help = "Example: plugpen grant fetch --origin https://example.com")]
+    Grant(grant::Change),
+    /// Take away something that a plugin asked for or was granted
+    #[command(after_help = "Example: plugpen revoke search --read private --scope workspace")]
+    Revoke(grant::Change),
+    /// Show what each call used and was refused
+    #[command(after_help = "Example: plugpen audit fetch --refused --since 2h")]
+    Audit(audit::Audit),
+    /// Show what a plugin logged and printed
+    Logs(Plugin),
+    /// Compile a Rust plugin, and write its definitions into its manifest
+    Build(build::Build),
+    #[command(hide = true, name = plugpen_host::COMPILER_VERB)]
+    Compile { max_bytes: u64, max_cpu_seconds: u64 },
+}
+
+#[derive(clap::Args)]
+pub struct Plugin {
+    /// The plugin's name
+    id: String,
+}
+
+impl Command {
+    pub async fn run(self, context: &Context) -> anyhow::Result<Exit> {
+        match self {
+            Self::Install(command) => command.run(context).await,
+            Self::List => list::run(context),
+            Self::Info(Plugin { id }) => info::run(context, &id),
+            Self::Enable(Plugin { id }) => enable::run(context, &id, true),
+            Self::Disable(Plugin { id }) => enable::run(context, &id, false),
+            Self::Remove(command) => command.run(context),
+            Self::Call(command) => command.run(context).await,
+            Self::Serve => serve::run(context).await,
+            Self::Settings(command) => command.run(context),
+            Self::Grant(command) => command.run(context, Effect::Grant),
+            Self::Revoke(command) => command.run(context, Effect::Revoke),
+            Self::Audit(command) => command.run(context),
+            Self::Logs(Plugin { id }) => logs::run(context, &id),
+            Self::Build(command) => command.run(context).await,
+            Self::Compile { max_bytes, max_cpu_seconds } => {
+                plugpen_host::run_compiler(max_bytes, max_cpu_seconds)?;
+                Ok(Exit::Done)
+            }
+        }
+    }
+}

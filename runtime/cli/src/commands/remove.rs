@@ -1,0 +1,41 @@
+use serde_json::json;
+
+use crate::context::{Context, Exit};
+use crate::terminal::{self, note, say};
+
+#[derive(clap::Args)]
+pub struct Remove {
+    /// The plugin's name
+    id: String,
+    /// Do not ask first
+    #[arg(long, short)]
+    yes: bool,
+    /// Also delete its settings, secrets, storage and log
+    #[arg(long)]
+    purge: bool,
+}
+
+impl Remove {
+    pub fn run(self, context: &Context) -> anyhow::Result<Exit> {
+        let Self { id, yes, purge } = self;
+        let host = context.host()?;
+        if !purge {
+            host.info(&id)?;
+        }
+        let question = format!(
+            "Remove {id}{}?",
+            if purge { " and delete its settings, secrets and storage" } else { "" }
+        );
+        if !yes && terminal::confirm(&question)? != Some(true) {
+            note!("{id} was not removed. To remove it without being asked, add --yes.");
+            return Ok(Exit::ConsentNeeded);
+        }
+        host.remove(&id, purge)?;
+        context.print(&json!({"id": id, "purged": purge}), |_| match purge {
+            true => say!("Removed {id} and its data."),
+            false => say!(
+                "Removed {id}. Any settings and storage stay until `plugpen remove {id} --purge`."
+            ),
+        })
+    }
+}

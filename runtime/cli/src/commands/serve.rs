@@ -1,0 +1,22 @@
+use plugpen_host::Usage;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use crate::context::{Context, Exit, unless_interrupted};
+
+/// Room for every call to be at its own limits of files and sockets at once.
+const OPEN_FILES: u64 = 10_240;
+
+pub async fn run(context: &Context) -> anyhow::Result<Exit> {
+    let limit = getrlimit(Resource::Nofile);
+    if limit.current.is_some_and(|current| current < OPEN_FILES) {
+        // With fewer, a busy server fails single calls and is otherwise fine.
+        setrlimit(
+            Resource::Nofile,
+            Rlimit { current: Some(limit.maximum.unwrap_or(u64::MAX).min(OPEN_FILES)), ..limit },
+        )
+        .ok();
+    }
+    let host = context.host_for(Usage::ManyCalls)?;
+    unless_interrupted(plugpen_server::serve_stdio(host)).await?.transpose()?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,121 @@
+//! What every command shares: its options, its host, and how it ends.
+
+use std::future::Future;
+use std::io;
+use std::path::PathBuf;
+
+use anyhow::Context as _;
+use plugpen_host::{Error, Host, Options, Usage};
+use serde::Serialize;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::terminal::{self, note};
+
+#[derive(Clone, Copy)]
+pub enum Exit {
+    Done = 0,
+    Failed = 1,
+    WrongUsage = 2,
+    ConsentNeeded = 3,
+}
+
+/// An error in how the command was called.
+#[derive(Debug)]
+pub struct WrongUsage(pub String);
+
+impl std::fmt::Display for WrongUsage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for WrongUsage {}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Context {
+    /// The folder that plugins work in
+    #[arg(long, global = true, value_name = "DIR", default_value = ".")]
+    workspace: PathBuf,
+    /// Names these calls in the audit log
+    #[arg(long, global = true, value_name = "ID", env = "PLUGPEN_SESSION")]
+    session: Option<String>,
+    /// Print data as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Context {
+    pub fn host(&self) -> anyhow::Result<Host> {
+        self.host_for(Usage::OneCall)
+    }
+
+    pub fn host_for(&self, usage: Usage) -> anyhow::Result<Host> {
+        let home =
+            std::env::var_os("PLUGPEN_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+        let user_home = || {
+            std::env::home_dir()
+                .context("you have no home folder; set PLUGPEN_HOME to an absolute path")
+        };
+        let home = match home {
+            // An agent's configuration is not read by a shell, so a `~` there arrives as it is.
+            Some(home) => home
+                .strip_prefix("~")
+                .map_or(Ok(home.clone()), |inner| user_home().map(|user| user.join(inner)))?,
+            None => user_home()?.join(".plugpen"),
+        };
+        let mut options = Options::new(home, &self.workspace);
+        options.session = self.session.clone().filter(|session| !session.is_empty());
+        // The link still leads to this very program after an upgrade has replaced its file.
+        options.compiler = Some(if cfg!(target_os = "linux") {
+            "/proc/self/exe".into()
+        } else {
+            std::env::current_exe()?
+        });
+        options.usage = usage;
+        Ok(Host::open(options)?)
+    }
+
+    /// Prints `data` as JSON if that was asked for, and otherwise as `for_people` does.
+    pub fn print<T: Serialize>(
+        &self,
+        data: &T,
+        for_people: impl FnOnce(&T) -> io::Result<()>,
+    ) -> anyhow::Result<Exit> {
+        if self.json {
+            terminal::json(&serde_json::to_string_pretty(data)?)?
+        } else {
+            for_people(data)?
+        };
+        Ok(Exit::Done)
+    }
+
+    pub fn report(&self, error: &anyhow::Error) -> Exit {
+        // The reader, such as `head`, has all that it wants.
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
+            return Exit::Done;
+        }
+        for line in format!("{error:#}").lines() {
+            note!("error: {line}");
+        }
+        match error.downcast_ref() {
+            Some(Error::ConsentNeeded(_)) => Exit::ConsentNeeded,
+            _ if error.is::<WrongUsage>() => Exit::WrongUsage,
+            _ => Exit::Failed,
+        }
+    }
+}
+
+/// Drops `work` on Ctrl-C or SIGTERM, so that running calls are recorded and undo their writes.
+pub async fn unless_interrupted<T>(work: impl Future<Output = T>) -> io::Result<Option<T>> {
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(tokio::select! {
+        result = work => Some(result),
+        _ = interrupt.recv() => None,
+        _ = terminate.recv() => None,
+    })
+}

@@ -1,0 +1,56 @@
+//! All printing goes through here, so that text from a plugin cannot act on the terminal.
+
+use std::io::{self, BufRead, IsTerminal, Read, Write};
+
+use anyhow::{Context, ensure};
+use plugpen_manifest::text;
+
+/// As for a line of MCP.
+const MAX_INPUT_BYTES: u64 = 16 << 20;
+
+/// Prints one line on standard output. Whatever it is given stays on that line.
+macro_rules! say {
+    ($($format:tt)*) => { $crate::terminal::write_line(std::io::stdout(), &format!($($format)*)) };
+}
+
+/// Prints one line on standard error, where a failure to print has nowhere to be reported.
+macro_rules! note {
+    ($($format:tt)*) => { drop($crate::terminal::write_line(std::io::stderr(), &format!($($format)*))) };
+}
+
+pub(crate) use {note, say};
+
+pub fn write_line(mut stream: impl Write, line: &str) -> io::Result<()> {
+    stream.write_all(format!("{}\n", text::line(line)).as_bytes())
+}
+
+/// Prints text of any number of lines.
+pub fn write_text(mut stream: impl Write, content: &str) -> io::Result<()> {
+    let line_end = if content.is_empty() || content.ends_with('\n') { "" } else { "\n" };
+    write!(stream, "{}{line_end}", text::lines(content))
+}
+
+pub fn json(encoded: &str) -> io::Result<()> {
+    io::stdout().write_all((text::json(encoded) + "\n").as_bytes())
+}
+
+/// Asks a yes-or-no question. `None` if no person is there to answer.
+pub fn confirm(question: &str) -> io::Result<Option<bool>> {
+    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+        return Ok(None);
+    }
+    write!(io::stderr(), "{} [y/N] ", text::line(question))?;
+    let answer = io::stdin().lock().lines().next().transpose()?.unwrap_or_default();
+    Ok(Some(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")))
+}
+
+pub fn read_input() -> anyhow::Result<String> {
+    let mut bytes = Vec::new();
+    io::stdin().take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() as u64 <= MAX_INPUT_BYTES,
+        "standard input is over the fixed limit of {} MiB",
+        MAX_INPUT_BYTES >> 20
+    );
+    Ok(text::decode(&bytes).context("standard input is not UTF-8; save it as UTF-8")?.into_owned())
+}

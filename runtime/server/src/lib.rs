@@ -1,0 +1,26 @@
+//! Serves a [`Host`]'s tools over the Model Context Protocol.
+//!
+//! This is a translation layer. It offers nothing that installs, enables or grants, and it never
+//! tells the model how a refusal could be lifted.
+
+mod frames;
+mod handler;
+mod progress;
+mod stdio;
+
+use std::io;
+
+use plugpen_host::Host;
+use rmcp::service::ServerInitializeError;
+
+/// Serves on standard input and output until the input ends.
+///
+/// It speaks the revisions that begin with `initialize`, and the stateless one of 2026-07-28.
+pub async fn serve_stdio(host: Host) -> io::Result<()> {
+    let transport = stdio::Stdio::open()?;
+    match rmcp::serve_server(handler::Handler(host), transport).await {
+        Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(io::Error::other(error)),
+    }
+}
