@@ -1,1 +1,4 @@
-//! .
+//! End-to-end tests: the real `plugpen` binary, running guests that are built from source.
+
+mod capabilities;
+mod support;

@@ -1,0 +1,1 @@
+//! What a plugin can reach once it is allowed to: files, the network, secrets and storage.

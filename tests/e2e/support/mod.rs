@@ -1,0 +1,50 @@
+//! What the tests share: scratch folders, guests, and ways to run and talk to the binary.
+
+mod guest;
+mod mcp;
+mod run;
+mod scratch;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use guest::{Guest, example, guest};
+pub use mcp::{Server, ToolResult};
+pub use run::{Run, run};
+pub use scratch::{Scratch, write};
+
+/// Only a hang takes this long, even on a busy machine.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "expected {part:?} in:\n{}", excerpt(text));
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "did not expect {part:?} in:\n{}", excerpt(text));
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !holds() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Keeps a flood from burying a failure's message.
+fn excerpt(text: &str) -> String {
+    const KEPT: usize = 1500;
+    if text.len() <= 2 * KEPT {
+        return text.into();
+    }
+    let (head, tail) = (text.floor_char_boundary(KEPT), text.ceil_char_boundary(text.len() - KEPT));
+    format!("{}\n[...]\n{}", &text[..head], &text[tail..])
+}
