@@ -59,7 +59,7 @@ async def test_lists_a_tool_with_its_description_and_schema(client):
 async def test_marks_as_read_only_just_the_tools_that_cannot_write(client):
     tools = await list_tools(client)
     assert tools["fixture_read_beside"].annotations.read_only_hint is True
-    assert tools["fixture_tick"].annotations.read_only_hint is False
+    assert tools["fixture_write_late"].annotations.read_only_hint is False
 
 
 async def test_calls_a_tool(client):
@@ -105,15 +105,16 @@ async def test_stops_a_tool_by_cancelling_and_then_calls_another(client):
         async def cancel(progress, total, message):
             scope.cancel()
 
-        await client.call_tool("fixture_tick", {"file": "ticks"}, progress_callback=cancel)
+        await client.call_tool(
+            "fixture_write_late", {"file": "cancelled.txt"}, progress_callback=cancel
+        )
     assert scope.cancelled_caught
-    assert text_of(await client.call_tool("fixture_echo", {"text": "next"})) == "next"
 
-    await anyio.sleep(0.2)
-    ticks = await anyio.Path("ticks").read_bytes()
-    await anyio.sleep(0.2)
-    assert ticks
-    assert await anyio.Path("ticks").read_bytes() == ticks
+    # Had the first call gone on, it would have ended before this one.
+    text_of(await client.call_tool("fixture_write_late", {"file": "finished.txt"}))
+    assert not await anyio.Path("cancelled.txt").exists()
+    assert await anyio.Path("finished.txt").exists()
+    await anyio.Path("finished.txt").unlink()
 
 
 async def test_pages_through_a_long_result(client):

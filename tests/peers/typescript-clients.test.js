@@ -1,9 +1,8 @@
 // Both generations of the official TypeScript client, against the server that `run` prepares.
 
 import assert from "node:assert/strict";
-import { statSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { after, before, describe, it } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -79,7 +78,7 @@ for (const [label, revision, connect] of PEERS) {
     it("marks as read-only just the tools that cannot write", async () => {
       const tools = await listTools();
       assert.equal(tools.fixture_read_beside.annotations.readOnlyHint, true);
-      assert.equal(tools.fixture_tick.annotations.readOnlyHint, false);
+      assert.equal(tools.fixture_write_late.annotations.readOnlyHint, false);
     });
 
     it("calls a tool", async () => {
@@ -117,14 +116,14 @@ for (const [label, revision, connect] of PEERS) {
     it("stops a tool by cancelling, and then calls another", async () => {
       const cancel = new AbortController();
       const options = { signal: cancel.signal, onprogress: () => cancel.abort("seen enough") };
-      await assert.rejects(peer.call("fixture_tick", { file: "ticks" }, options), /seen enough/);
-      assert.equal(textOf(await peer.call("fixture_echo", { text: "next" })), "next");
+      const write = (file, callOptions) => peer.call("fixture_write_late", { file }, callOptions);
+      await assert.rejects(write("cancelled.txt", options), /seen enough/);
 
-      await sleep(200);
-      const ticks = statSync("ticks").size;
-      await sleep(200);
-      assert(ticks > 0);
-      assert.equal(statSync("ticks").size, ticks);
+      // Had the first call gone on, it would have ended before this one.
+      textOf(await write("finished.txt"));
+      assert(!existsSync("cancelled.txt"));
+      assert(existsSync("finished.txt"));
+      rmSync("finished.txt");
     });
 
     it("pages through a long result", async () => {
