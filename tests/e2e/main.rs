@@ -1,4 +1,5 @@
 //! End-to-end tests: the real `plugpen` binary, running guests that are built from source.
 
 mod capabilities;
+mod core;
 mod support;

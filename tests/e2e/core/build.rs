@@ -1,0 +1,82 @@
+//! `plugpen build`, on a plugin that an author has just written.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::each;
+use crate::support::{Scratch, repository, write};
+
+const SOURCE: &str = r#"
+use plugpen_sdk::{ReadFile, Result, export, tool};
+
+/// Count a file's lines.
+#[tool]
+fn count(/** The file to count. */ file: ReadFile, skip: Option<u8>) -> Result<String> {
+    Ok(std::fs::read_to_string(file)?.lines().skip(skip.unwrap_or(0).into()).count().to_string())
+}
+
+export!(count);
+"#;
+
+/// With the guests' lock file and profile, so that their build of the SDK serves here too.
+fn project(scratch: &Scratch, name: &str, source: &str) -> PathBuf {
+    let (folder, guests) = (scratch.sibling.join(name), repository().join("tests/guests"));
+    let workspace = fs::read_to_string(guests.join("Cargo.toml")).unwrap();
+    let profile = &workspace[workspace.find("[profile.release]").unwrap()..];
+    let sdk = repository().join("guest-sdk/rust");
+    let package = format!("[package]\nname = {name:?}\nedition = \"2024\"\n");
+    let dependencies = format!("[dependencies]\nplugpen-sdk.path = {sdk:?}\n");
+    write(folder.join("Cargo.toml"), format!("{package}{dependencies}{profile}"));
+    write(folder.join("Cargo.lock"), fs::read(guests.join("Cargo.lock")).unwrap());
+    write(folder.join("src/lib.rs"), source);
+    folder
+}
+
+fn manifest(folder: &Path) -> Value {
+    serde_json::from_slice(&fs::read(folder.join("kimi.plugin.json")).unwrap()).unwrap()
+}
+
+#[test]
+fn the_definitions_come_from_the_code_and_the_rest_from_the_author() {
+    let scratch = Scratch::new();
+    let folder = project(&scratch, "line_count", SOURCE);
+    scratch.build(&folder).succeeds().says("count");
+    let mut written = manifest(&folder);
+    assert_eq!(written["name"], "line-count");
+    let tools = written["x-plugpen"]["tools"].clone();
+    assert_eq!(each(&tools, "description"), ["Count a file's lines."]);
+    assert_eq!(tools[0]["parameters"]["required"], json!(["file"]));
+    assert_eq!(tools[0]["parameters"]["properties"]["file"]["description"], "The file to count.");
+    assert_eq!(
+        tools[0]["accesses"],
+        json!([{"kind": "file", "operation": "read", "path": "$.file"}])
+    );
+
+    written["license"] = json!("MIT");
+    written["x-plugpen"]["limits"] = json!({"memoryMiB": 64});
+    let mut stale = written.clone();
+    stale["x-plugpen"]["tools"] = json!([{"name": "gone", "description": "Removed since."}]);
+    write(folder.join("kimi.plugin.json"), stale.to_string());
+    scratch.build(&folder).succeeds();
+    assert_eq!(manifest(&folder), written);
+
+    scratch.install_from(&folder, &["--allow", "--enable"]).succeeds();
+    scratch.write("three.txt", "a\nb\nc\n");
+    assert_eq!(scratch.call("line-count", "count", json!({"file": "three.txt"})).text(), "3");
+}
+
+#[test]
+fn a_build_that_fails_says_why_and_writes_nothing() {
+    let scratch = Scratch::new();
+    scratch.build(&scratch.workspace).fails().says("Cargo.toml");
+
+    let folder = project(&scratch, "misspelt", &SOURCE.replace("lines()", "linez()"));
+    scratch.build(&folder).fails().says("linez").says("src/lib.rs");
+    assert!(!folder.join("kimi.plugin.json").exists() && !folder.join("plugin.wasm").exists());
+
+    let broken = write(folder.join("kimi.plugin.json"), "{\"name\": ");
+    scratch.build(&folder).fails().says("kimi.plugin.json").says("not valid JSON");
+    assert_eq!(fs::read_to_string(broken).unwrap(), "{\"name\": ");
+}
