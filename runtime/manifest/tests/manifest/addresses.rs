@@ -33,8 +33,8 @@ fn each_special_class_is_not_public_from_its_first_address_to_its_last() {
 #[test]
 fn the_neighbours_of_those_classes_are_public() {
     let neighbours = "1.0.0.0 9.255.255.255 11.0.0.0 100.63.255.255 100.128.0.0 126.255.255.255 \
-        128.0.0.0 169.253.255.255 169.255.0.0 172.15.255.255 172.32.0.0 192.167.255.255 192.169.0.0 \
-        223.255.255.255 2001:200:: 2003:: ::ffff:11.0.0.0 64:ff9b::11.0.0.0";
+        128.0.0.0 169.253.255.255 169.255.0.0 172.15.255.255 172.32.0.0 192.167.255.255 \
+        192.169.0.0 223.255.255.255 2001:200:: 2003:: ::ffff:11.0.0.0 64:ff9b::11.0.0.0";
     for address in neighbours.split(' ') {
         assert!(is_public(address.parse().unwrap()), "{address}");
     }

@@ -79,7 +79,8 @@ proptest! {
     #[test]
     fn an_accepted_path_only_descends(written in r"(a|é|\.|\.\.|/|\\|~|:| ){0,8}") {
         if let Ok(path) = InnerPath::try_from(written) {
-            prop_assert!(path.as_path().components().all(|part| matches!(part, Component::Normal(_))));
+            let mut parts = path.as_path().components();
+            prop_assert!(parts.all(|part| matches!(part, Component::Normal(_))));
         }
     }
 
@@ -93,7 +94,9 @@ proptest! {
     }
 
     #[test]
-    fn a_wildcard_includes_exactly_the_names_below_it(labels in prop::collection::vec("[ab]{1,2}", 1..5)) {
+    fn a_wildcard_includes_exactly_the_names_below_it(
+        labels in prop::collection::vec("[ab]{1,2}", 1..5),
+    ) {
         let wildcard: Origin = "https://*.a.b".parse().unwrap();
         let name = Origin::of_text(&format!("https://{}", labels.join("."))).unwrap();
         let is_below = matches!(&labels[..], [_, .., a, b] if a == "a" && b == "b");
@@ -103,7 +106,8 @@ proptest! {
     #[test]
     fn escaping_leaves_no_control_character_and_keeps_what_json_means(given in any_text()) {
         let encoded = text::json(&json!(given).to_string());
-        prop_assert!(!text::line(&given).contains(char::is_control) && !encoded.contains(char::is_control));
+        prop_assert!(!text::line(&given).contains(char::is_control));
+        prop_assert!(!encoded.contains(char::is_control));
         prop_assert_eq!(encoded.parse::<Value>().unwrap(), json!(given));
     }
 }

@@ -1,5 +1,7 @@
 //! Ordinary exported functions, with no SDK, of every WIT value type.
 
+#![expect(clippy::too_many_arguments, reason = "the generated exports take records flattened")]
+
 use exports::test::plain::{first, second};
 
 wit_bindgen::generate!();
