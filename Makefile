@@ -2,7 +2,7 @@
 # and `test-peers` and `lint` need Python.
 #
 #   PLUGPEN=PATH     demo, test-peers, bench: use this binary instead of building one
-#   SECTIONS='...'   bench: any of `echo`, `files`, `http` and `command`; all by default
+#   SECTIONS='...'   bench: any of `echo`, `files`, `files-all-cores`, `http` and `command`; all by default
 #   OTHER='...'      bench: the command line of another MCP server with an echo tool
 #   OTHER_TOOL=NAME, OTHER_ARGUMENT=NAME   that tool and its argument; `echo` and `text` by default
 #   WRAP='...'       bench: run `plugpen serve` under this command, such as `perf record -g`

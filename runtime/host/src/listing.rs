@@ -64,7 +64,7 @@ pub struct ToolInfo {
 
 impl From<&Tool> for ToolInfo {
     fn from(tool: &Tool) -> Self {
-        let Tool { name, description, parameters, files } = tool.clone();
+        let Tool { name, description, parameters, files, .. } = tool.clone();
         Self { name: name.to_string(), description, parameters, files }
     }
 }

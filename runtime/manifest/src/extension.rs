@@ -81,7 +81,9 @@ impl Extension {
             }
             Err(error) => {
                 let key = format!("{}.{}", Self::KEY, error.path());
-                report.error(key.trim_end_matches('.'), error.inner());
+                let problem = error.inner().to_string().replace("a sequence", "a list in [ ]");
+                let fix = if problem.starts_with("missing field") { "; add that key" } else { "" };
+                report.error(key.trim_end_matches('.'), format_args!("{problem}{fix}"));
                 None
             }
         }
@@ -96,6 +98,18 @@ impl Extension {
         }
         let mut names = HashSet::new();
         for (index, tool) in self.tools.iter().enumerate() {
+            let known = tool.parameters.get("properties").and_then(Value::as_object);
+            for file in tool
+                .files
+                .iter()
+                .filter(|file| known.is_some_and(|known| !known.contains_key(&file.name)))
+            {
+                let problem = format!(
+                    "\"$.{}\" is not among the tool's parameters; check its spelling",
+                    file.name
+                );
+                report.warn(&format!("x-plugpen.tools[{index}].accesses"), problem);
+            }
             if !names.insert(tool.name.as_str()) {
                 let problem = format!("\"{}\" is used twice; rename one of the tools", tool.name);
                 report.error(&format!("x-plugpen.tools[{index}].name"), problem);

@@ -43,14 +43,18 @@ pub fn has_bounded_cost(schema: &Value) -> bool {
     false
 }
 
-pub(crate) fn check(schema: &Value) -> Result<(), String> {
-    Expansion { root: schema, entered: Vec::new(), values: 0 }.visit(schema, 0)
+/// Also counts the places where the schema refers back to a part that contains them.
+pub(crate) fn check(schema: &Value) -> Result<usize, String> {
+    let mut expansion = Expansion { root: schema, entered: Vec::new(), values: 0, recursions: 0 };
+    expansion.visit(schema, 0)?;
+    Ok(expansion.recursions)
 }
 
 struct Expansion<'a> {
     root: &'a Value,
     entered: Vec<&'a str>,
     values: usize,
+    recursions: usize,
 }
 
 impl<'a> Expansion<'a> {
@@ -87,6 +91,7 @@ impl<'a> Expansion<'a> {
 
     fn follow(&mut self, reference: &'a str, depth: usize) -> Result<(), String> {
         if self.entered.contains(&reference) {
+            self.recursions += 1;
             return Ok(());
         }
         let pointer = reference.strip_prefix('#').map(percent_encoding::percent_decode_str);

@@ -25,7 +25,7 @@ const POOL_ADDRESS_SPACE: u64 = 1 << 40;
 /// The guest's native stack. Recursion deeper than this traps.
 pub(crate) const STACK_BYTES: usize = 512 << 10;
 /// What a pool slot keeps between calls, wiped, so that a small call has no page faults.
-const RESIDENT_BYTES: usize = 1 << 20;
+const RESIDENT_BYTES: usize = 2 << 20;
 
 /// What WASI 0.2 toolchains emit. Every other proposal is attack surface that nothing needs.
 const PROPOSALS: WasmFeatures = WasmFeatures::WASM2

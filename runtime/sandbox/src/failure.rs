@@ -6,8 +6,9 @@ use wasmtime::component::ResourceTableError;
 use wasmtime_wasi::I32Exit;
 
 use crate::engine::STACK_BYTES;
-use crate::limiter::{Limiter, MAX_TABLE_ELEMENTS};
-use crate::state::MAX_HANDLES;
+use crate::limiter::{Limiter, MAX_INSTANCES, MAX_TABLE_ELEMENTS};
+use crate::log::PANIC_MARK;
+use crate::state::{MAX_HANDLES, MAX_HEADER_BYTES, MAX_RANDOM_BYTES};
 
 /// Why a call gave no result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -47,7 +48,7 @@ impl Failure {
         );
         let summary = match error.downcast_ref::<Trap>() {
             Some(Trap::StackOverflow) => return Self::FixedLimit(stack),
-            _ if limiter.refused_memory && !last_words.contains("panicked at") => {
+            _ if limiter.refused_memory && !last_words.contains(PANIC_MARK) => {
                 return Self::Limit(Limit::Memory, limits);
             }
             _ if limiter.refused_table => {
@@ -62,17 +63,10 @@ impl Failure {
                 return Self::Crash(last_words.into());
             }
             Some(_) => cause,
-            // Wasmtime has no public type for these two.
             None if cause.contains("fuel allocated for hostcalls") => {
                 return Self::Limit(Limit::Output, limits);
             }
-            None if matches!(error.downcast_ref(), Some(ResourceTableError::Full))
-                || cause.contains("handle limit exceeded") =>
-            {
-                return Self::FixedLimit(format!(
-                    "{MAX_HANDLES} open handles; close each one when it is done with"
-                ));
-            }
+            None if let Some(limit) = fixed_limit(error, &cause) => return Self::FixedLimit(limit),
             None => match error.downcast_ref() {
                 Some(I32Exit(status)) => {
                     format!("it exited with status {status} and returned nothing")
@@ -82,4 +76,24 @@ impl Failure {
         };
         Self::Crash([summary.as_str(), last_words].join("\n").trim_end().to_owned())
     }
+}
+
+/// Wasmtime has no public types for most of these, so they are known by their words.
+fn fixed_limit(error: &wasmtime::Error, cause: &str) -> Option<String> {
+    let table_is_full = matches!(error.downcast_ref(), Some(ResourceTableError::Full));
+    Some(match cause {
+        _ if table_is_full || cause.contains("handle limit exceeded") => {
+            format!("{MAX_HANDLES} open handles; close each one when it is done with")
+        }
+        _ if cause.contains("size of fields exceeds") => {
+            format!("{} KiB of HTTP headers; send large data in the body", MAX_HEADER_BYTES >> 10)
+        }
+        _ if cause.starts_with("requested len") => {
+            format!("{} MiB of random bytes at once; ask in pieces", MAX_RANDOM_BYTES >> 20)
+        }
+        _ if cause.contains("instance count too high") => {
+            format!("{MAX_INSTANCES} core instances; compose fewer parts")
+        }
+        _ => return None,
+    })
 }

@@ -120,6 +120,8 @@ pub struct Activity {
 pub(crate) struct Entries {
     activity: Activity,
     pub log: Log,
+    /// Set once no more reads fit, which spares a large search the work of describing each.
+    reads_are_full: bool,
     /// Fails the call even if the guest goes on to return a result.
     pub failure: Option<Failure>,
 }
@@ -149,6 +151,18 @@ impl Journal {
     pub(crate) fn used(&self, target: Target) {
         let Activity { used, omitted, .. } = &mut self.entries().activity;
         add(used, shortened(target), |target| target, omitted);
+    }
+
+    pub(crate) fn used_path(&self, access: Access, path: &Path) {
+        let Entries { activity: Activity { used, omitted, .. }, reads_are_full, .. } =
+            &mut *self.entries();
+        if access == Access::Read && *reads_are_full {
+            *omitted += 1;
+            return;
+        }
+        let before = *omitted;
+        add(used, shortened(Target::path(access, path)), |target| target, omitted);
+        *reads_are_full |= access == Access::Read && *omitted > before;
     }
 
     pub(crate) fn fail(&self, failure: Failure) {

@@ -1,6 +1,7 @@
 //! Everything that a guest can import: stock WASI, with our own parts in place of the unsafe ones.
 
-use wasmtime::component::{HasData, HasSelf, Linker};
+use wasmtime::component::types::ComponentItem;
+use wasmtime::component::{Component, HasData, HasSelf, Linker};
 use wasmtime_wasi::p2::bindings::{cli, filesystem};
 
 use crate::files::WasiFiles;
@@ -35,4 +36,18 @@ pub(crate) fn build(engine: &wasmtime::Engine) -> wasmtime::Result<Linker<State>
     filesystem::preopens::add_to_linker::<_, HasFiles>(&mut linker, State::wasi_files)?;
     network::tighten(&mut linker)?;
     Ok(linker)
+}
+
+/// Whether `component` imports any way to open or change a file.
+pub(crate) fn opens_files(component: &Component) -> bool {
+    let engine = component.engine();
+    component.component_type().imports(engine).any(|(name, import)| match import.ty {
+        ComponentItem::ComponentInstance(interface)
+            if name.starts_with("wasi:filesystem/types") =>
+        {
+            let only_looks = |name: &str| name.ends_with(".stat-at") || name.ends_with("hash-at");
+            interface.exports(engine).any(|(name, _)| name.ends_with("-at") && !only_looks(name))
+        }
+        _ => name.starts_with("plugpen:plugin/bulk"),
+    })
 }

@@ -16,6 +16,9 @@ const MAX_LOG_LINES: usize = 1000;
 /// Holds a panic's message, or the end of a traceback.
 const LAST_WORDS_BYTES: usize = 2 << 10;
 
+/// How Rust's report of a panic begins.
+pub(crate) const PANIC_MARK: &str = "panicked at";
+
 #[derive(Default)]
 pub(crate) struct Log {
     kept: Vec<u8>,
@@ -39,10 +42,20 @@ impl Log {
         Ok(())
     }
 
+    /// Keeps the start of the last panic, or else the end of what was printed.
     fn remember_error(&mut self, bytes: &[u8]) {
-        self.end_of_errors
-            .extend_from_slice(&bytes[bytes.len().saturating_sub(LAST_WORDS_BYTES)..]);
-        self.end_of_errors.drain(..self.end_of_errors.len().saturating_sub(LAST_WORDS_BYTES));
+        let kept = &mut self.end_of_errors;
+        if let Some(start) = memchr::memmem::rfind(bytes, PANIC_MARK.as_bytes()) {
+            kept.clear();
+            kept.extend_from_slice(&bytes[start..]);
+        } else {
+            kept.extend_from_slice(bytes);
+        }
+        if kept.starts_with(PANIC_MARK.as_bytes()) {
+            kept.truncate(LAST_WORDS_BYTES);
+        } else {
+            kept.drain(..kept.len().saturating_sub(LAST_WORDS_BYTES));
+        }
     }
 
     /// The end of standard error, less Rust's advice to set a variable that a guest cannot have.

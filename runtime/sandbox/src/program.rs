@@ -13,7 +13,7 @@ use crate::linker::bindings::exports::plugpen::plugin::tools;
 use crate::schedule::Lane;
 use crate::state::{MAX_HANDLES, State};
 use crate::ticker::Ticker;
-use crate::{Failure, Grant, Journal, Network, View, plain};
+use crate::{Failure, Grant, Journal, Network, View, linker, plain};
 
 const TOOLS_INTERFACE: &str = "plugpen:plugin/tools@0.1.0";
 
@@ -116,6 +116,7 @@ enum Entry {
 pub struct Program {
     linked: InstancePre<State>,
     entry: Entry,
+    opens_files: bool,
     ticker: Arc<Ticker>,
 }
 
@@ -134,7 +135,7 @@ impl Program {
             }
             None => Entry::Plain(plain::functions(component)?),
         };
-        Ok(Self { linked, entry, ticker })
+        Ok(Self { opens_files: linker::opens_files(component), linked, entry, ticker })
     }
 
     pub(crate) fn is_plain(&self) -> bool {
@@ -213,10 +214,9 @@ impl Program {
     {
         let (limits, deadline, lane) = (call.capabilities.limits, call.deadline, Lane::default());
         let ticking = self.ticker.start().map_err(|error| Failure::Crash(error.to_string()))?;
-        let state = State::new(call, lane.clone());
+        let store = self.store(State::new(call, lane.clone(), self.opens_files));
         let work = async move {
             let _outlive_the_store = (held, ticking);
-            let store = self.store(state);
             let (mut store, result) = enter(self, store).await;
             finish(store.data_mut(), result)
         };

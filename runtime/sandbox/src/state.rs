@@ -18,9 +18,9 @@ use crate::{Call, Capabilities, Journal, Progress, ProgressSink};
 /// Each handle can pin host memory, such as a set of headers.
 pub(crate) const MAX_HANDLES: usize = 1024;
 /// What servers accept.
-const MAX_HEADER_BYTES: usize = 64 << 10;
+pub(crate) const MAX_HEADER_BYTES: usize = 64 << 10;
 /// Seeds and keys are tiny, and the host fills the buffer in one go.
-const MAX_RANDOM_BYTES: u64 = 1 << 20;
+pub(crate) const MAX_RANDOM_BYTES: u64 = 1 << 20;
 const MAX_PROGRESS_BYTES: usize = 1 << 10;
 
 pub(crate) struct State {
@@ -30,20 +30,26 @@ pub(crate) struct State {
     pub files: Files,
     pub table: ResourceTable,
     /// Seeding its generators is a large part of a small call, and most calls never need it.
-    wasi: Option<WasiCtx>,
+    wasi: Option<Box<WasiCtx>>,
     http: WasiHttpCtx,
     sender: Sender,
     progress: Option<ProgressSink>,
+    knows_workspace: bool,
 }
 
 impl State {
-    pub fn new(call: Call, lane: Lane) -> Self {
+    pub fn new(call: Call, lane: Lane, opens_files: bool) -> Self {
         let Call { capabilities, file_arguments, journal, progress, .. } = call;
         let mut table = ResourceTable::new();
-        table.set_max_capacity(MAX_HANDLES);
+        // A timer takes two entries.
+        table.set_max_capacity(2 * MAX_HANDLES);
         let mut http = WasiHttpCtx::new();
         http.set_field_size_limit(MAX_HEADER_BYTES);
         Self {
+            // Entering the workspace is a sixth of a small call, and its path names the user.
+            knows_workspace: opens_files
+                || !file_arguments.is_empty()
+                || !capabilities.files.grants.is_empty(),
             limiter: Limiter::new(capabilities.limits.bytes(Limit::Memory), lane.clone()),
             files: Files::new(capabilities.clone(), file_arguments, journal.clone(), lane),
             sender: Sender::new(capabilities.clone(), journal.clone()),
@@ -71,7 +77,7 @@ impl WasiView for State {
             };
             let mut builder = WasiCtx::builder();
             builder.stdout(printer(false)).stderr(printer(true)).max_random_size(MAX_RANDOM_BYTES);
-            builder.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).build()
+            Box::new(builder.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).build())
         });
         WasiCtxView { ctx, table: &mut self.table }
     }
@@ -93,7 +99,13 @@ impl wasmtime_wasi::p2::bindings::cli::environment::Host for State {
     }
 
     fn initial_cwd(&mut self) -> wasmtime::Result<Option<String>> {
-        Ok(self.capabilities.files.workspace().to_str().map(str::to_owned))
+        Ok(self
+            .capabilities
+            .files
+            .workspace()
+            .to_str()
+            .filter(|_| self.knows_workspace)
+            .map(str::to_owned))
     }
 }
 

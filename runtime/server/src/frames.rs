@@ -3,8 +3,9 @@
 use plugpen_host::manifest::text;
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest, JsonObject,
-    JsonRpcVersion2_0, RequestId, RequestMetaObject, ServerJsonRpcMessage,
+    CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest, ErrorCode,
+    JsonObject, JsonRpcRequest, JsonRpcVersion2_0, RequestId, RequestMetaObject,
+    ServerJsonRpcMessage,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -83,6 +84,21 @@ pub(crate) fn parse(line: &[u8]) -> Frame {
     };
     let has = |key| value.get(key).is_some();
     match ClientJsonRpcMessage::deserialize(&value) {
+        // rmcp takes a known method whose parameters do not parse for an unknown one too.
+        Ok(ClientJsonRpcMessage::Request(JsonRpcRequest {
+            id,
+            request: ClientRequest::CustomRequest(request),
+            ..
+        })) => {
+            let error = match request.method.as_str() {
+                "initialize" | "tools/list" | "tools/call" => ErrorData::invalid_params(
+                    format!("the params do not fit {}; see the MCP schema", request.method),
+                    None,
+                ),
+                _ => ErrorData::new(ErrorCode::METHOD_NOT_FOUND, request.method, None),
+            };
+            Frame::Malformed(ServerJsonRpcMessage::error(error, Some(id)))
+        }
         Ok(message @ ClientJsonRpcMessage::Request(_)) => Frame::Message(message),
         Ok(message @ ClientJsonRpcMessage::Notification(_)) if !has("id") => {
             Frame::Message(message)

@@ -1,5 +1,7 @@
 //! `tools/list` and `tools/call`.
 
+use std::pin::Pin;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use plugpen_host::{ATTACHMENT_TOOL, Content, Error, Host, MAX_PAGE_BYTES, Outcome, ServedTool};
@@ -47,35 +49,20 @@ impl ServerHandler for Handler {
         if name == ATTACHMENT_TOOL {
             return Ok(self.read_attachment(arguments).into());
         }
-        let calling = async {
+        // Boxed, as rmcp moves this future several times before it first polls it.
+        let calling: Pin<Box<dyn Future<Output = _> + Send>> =
             match context.meta.get_progress_token() {
                 Some(token) => {
                     let call = |sink| self.0.call_served(&name, arguments, Some(sink));
-                    Box::pin(progress::report(&context.peer, token, call)).await
+                    Box::pin(progress::report(&context.peer, token, call))
                 }
-                None => self.0.call_served(&name, arguments, None).await,
-            }
-        };
+                None => Box::pin(self.0.call_served(&name, arguments, None)),
+            };
         tokio::select! {
             biased;
             outcome = calling => Ok(result(outcome.map_err(protocol_error)?).into()),
             () = context.ct.cancelled() => Err(ErrorData::internal_error("the call was cancelled", None)),
         }
-    }
-
-    /// rmcp takes a known method whose parameters do not parse for a custom one.
-    async fn on_custom_request(
-        &self,
-        request: rmcp::model::CustomRequest,
-        _: RequestContext<RoleServer>,
-    ) -> Result<rmcp::model::CustomResult, ErrorData> {
-        Err(match request.method.as_str() {
-            "tools/call" => ErrorData::invalid_params(
-                "tools/call needs a string \"name\" and, as an object, its \"arguments\"",
-                None,
-            ),
-            _ => ErrorData::new(rmcp::model::ErrorCode::METHOD_NOT_FOUND, request.method, None),
-        })
     }
 }
 

@@ -7,12 +7,14 @@ use anyhow::{Context, Result};
 
 use crate::programs::output_of;
 
-/// Pins this process and all that it starts, since waking another core costs more than a call.
-pub fn pin_to_one_core() -> Result<String> {
-    let allowed = field("/proc/self/status", "Cpus_allowed_list")?;
-    let core = allowed.rsplit([',', '-']).next().unwrap_or(&allowed);
-    output_of(Command::new("taskset").args(["-acp", core, &process::id().to_string()]))?;
-    Ok(core.to_owned())
+/// The cores that this process may use, as a list such as `0-1`.
+pub fn allowed_cores() -> Result<String> {
+    field("/proc/self/status", "Cpus_allowed_list")
+}
+
+/// Confines this process, and all that it starts from now on, to `cores`.
+pub fn pin_to(cores: &str) -> Result<()> {
+    output_of(Command::new("taskset").args(["-acp", cores, &process::id().to_string()])).map(drop)
 }
 
 pub fn processor() -> Result<String> {

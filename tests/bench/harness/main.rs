@@ -29,19 +29,19 @@ fn main() -> Result<()> {
         }
     }
 
-    let core = machine::pin_to_one_core()?;
+    let all_cores = machine::allowed_cores()?;
+    let one_core = all_cores.rsplit([',', '-']).next().unwrap_or(&all_cores);
     println!("\n{}; {}", machine::processor()?, programs.versions()?);
-    println!(
-        "Everything runs on core {core}. Figures are medians of {} rounds taken in turns.",
-        rounds::ROUNDS
-    );
+    println!("Figures are medians of {} rounds taken in turns.", rounds::ROUNDS);
     for section in &options.sections {
         let programs = Programs::new(&options)?;
         for folder in section.plugins {
             programs.install(folder)?;
         }
+        let cores = if section.on_one_core { one_core } else { &all_cores };
+        machine::pin_to(cores)?;
         let rows = (section.run)(&programs, &options)?;
-        println!("\n## {}\n\n{}", section.name, report::table(&rows));
+        println!("\n## {}, on cores {cores}\n\n{}", section.name, report::table(&rows));
     }
     Ok(())
 }

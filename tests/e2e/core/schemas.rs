@@ -67,3 +67,13 @@ fn a_mistake_deep_within_recursive_alternatives_is_found_in_time() {
     assert_eq!(scratch.call("greedy", "ping", ending_in(json!({}))).text(), "pong");
     scratch.call("greedy", "ping", ending_in(json!(1))).fails().says("invalid arguments");
 }
+
+/// Checking each of two identical parts afresh would double the work at every level.
+#[test]
+fn a_deep_value_is_accepted_by_a_doubly_recursive_schema_in_time() {
+    let scratch = Scratch::new();
+    let part = json!({"type": "object", "properties": {"next": {"$ref": "#"}}});
+    install(&scratch, json!({"allOf": [part, part]})).succeeds();
+    let deep = (0..60).fold(json!({}), |inner, _| json!({"next": inner}));
+    assert_eq!(scratch.call("greedy", "ping", deep).text(), "pong");
+}

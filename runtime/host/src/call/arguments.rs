@@ -9,14 +9,17 @@ use serde_json::{Map, Value};
 
 use super::{Status, Stop};
 
-/// Arguments within this many values, counting each 64 bytes of text as one, are checked at once.
-const SMALL_ARGUMENTS: usize = 2048;
+/// Arguments of this [`weight`] are checked at once, on the event loop.
+const SMALL_ARGUMENTS: usize = 1024;
+/// Up to this weight, a refusal says where the mistake is.
+const EXPLAINED_ARGUMENTS: usize = 20_000;
 const MAX_PATTERN_BYTES: usize = 1 << 20;
 const MAX_MESSAGE_BYTES: usize = 2000;
 
 pub(crate) struct Checker {
     schema: Value,
     is_quick: bool,
+    recursions: usize,
     validator: OnceLock<Result<Validator, String>>,
 }
 
@@ -25,7 +28,12 @@ type Checked<H> = Result<(Map<String, Value>, H), Stop>;
 impl Checker {
     pub fn new(tool: &Tool) -> Self {
         let schema = Value::Object((*tool.parameters).clone());
-        Self { is_quick: has_bounded_cost(&schema), schema, validator: OnceLock::new() }
+        Self {
+            is_quick: has_bounded_cost(&schema),
+            schema,
+            recursions: tool.recursions,
+            validator: OnceLock::new(),
+        }
     }
 
     /// Fails if the schema is not valid JSON Schema.
@@ -52,7 +60,7 @@ impl Checker {
         held: H,
         patience: Duration,
     ) -> Option<Checked<H>> {
-        if self.is_quick && is_small(&arguments, &mut SMALL_ARGUMENTS.clone()) {
+        if self.is_quick && weight(&arguments, 1) <= SMALL_ARGUMENTS {
             return Some(self.check_now(arguments, held));
         }
         let checker = self.clone();
@@ -70,20 +78,8 @@ impl Checker {
         let validator = self.validator().map_err(|problem| {
             Stop(Status::Failed, format!("the tool's schema is not valid {problem}"))
         })?;
-        if !validator.is_valid(&arguments)
-            && let Err(error) = validator.validate(&arguments)
-        {
-            let path = error.instance_path().to_string();
-            let subject = path
-                .strip_prefix('/')
-                .map_or_else(|| "the arguments object".to_owned(), |name| format!("`{name}`"));
-            // The value itself is left out, as it may be large.
-            let problem = error.masked_with(subject.as_str()).to_string();
-            return Err(invalid(&if path.is_empty() || problem.contains(&subject) {
-                problem
-            } else {
-                format!("{subject}: {problem}")
-            }));
+        if !validator.is_valid(&arguments) {
+            return Err(invalid(&self.explain(validator, &arguments)));
         }
         match arguments {
             Value::Object(members) => Ok((members, held)),
@@ -92,15 +88,36 @@ impl Checker {
     }
 }
 
-fn is_small(value: &Value, budget: &mut usize) -> bool {
-    let Some(left) = budget.checked_sub(1 + value.as_str().map_or(0, |text| text.len() / 64))
-    else {
-        return false;
-    };
-    *budget = left;
+impl Checker {
+    /// Finding the mistake builds an error for every alternative at every level, so it is only
+    /// tried where those are few.
+    fn explain(&self, validator: &Validator, arguments: &Value) -> String {
+        let affordable = weight(arguments, self.recursions.max(1)) <= EXPLAINED_ARGUMENTS;
+        let Some(Err(error)) = affordable.then(|| validator.validate(arguments)) else {
+            return "they do not fit the tool's schema, and are too large or too deep to say where"
+                .into();
+        };
+        let path = error.instance_path().to_string();
+        let subject = path
+            .strip_prefix('/')
+            .map_or_else(|| "the arguments object".to_owned(), |name| format!("`{name}`"));
+        // The value itself is left out, as it may be large.
+        let problem = error.masked_with(subject.as_str()).to_string();
+        if path.is_empty() || problem.contains(&subject) {
+            problem
+        } else {
+            format!("{subject}: {problem}")
+        }
+    }
+}
+
+/// Counts values, and each 256 bytes of text, `branches` times over at each level.
+fn weight(value: &Value, branches: usize) -> usize {
+    let add =
+        |sum: usize, inner| sum.saturating_add(weight(inner, branches).saturating_mul(branches));
     match value {
-        Value::Array(items) => items.iter().all(|item| is_small(item, budget)),
-        Value::Object(members) => members.values().all(|member| is_small(member, budget)),
-        _ => true,
+        Value::Array(items) => items.iter().fold(1, add),
+        Value::Object(members) => members.values().fold(1, add),
+        other => 1 + other.as_str().map_or(0, |text| text.len() / 256),
     }
 }

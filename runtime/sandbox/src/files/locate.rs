@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use cap_fs_ext::DirExt;
@@ -58,23 +58,56 @@ struct Verdict {
 
 enum Reached {
     Folder(Arc<Dir>),
-    /// A link was in the way, and this is where it puts the folder.
+    /// A link was in the way, and this is the path that it spells for the folder.
     Link(PathBuf),
 }
 
-/// The path that a guest means by `path` from the folder `base`.
-pub(super) fn join(base: &Path, path: &str) -> Result<PathBuf> {
-    match path {
-        "" => Err(ErrorCode::NoEntry.into()),
-        _ if path.contains('\0') => Err(ErrorCode::Invalid.into()),
-        _ if base.as_os_str().len() + path.len() > MAX_PATH_BYTES => {
-            Err(ErrorCode::NameTooLong.into())
-        }
-        _ => Ok(normalize(base, path.as_ref())),
-    }
-}
-
 impl Files {
+    /// The path that a guest means by `path` from the folder `base`. It blocks if there is a `..`.
+    pub(super) fn join(&mut self, base: &Path, path: &str) -> Result<PathBuf> {
+        match path {
+            "" => return Err(ErrorCode::NoEntry.into()),
+            _ if path.contains('\0') => return Err(ErrorCode::Invalid.into()),
+            _ if base.as_os_str().len() + path.len() > MAX_PATH_BYTES => {
+                return Err(ErrorCode::NameTooLong.into());
+            }
+            _ => self.links_followed = 0,
+        }
+        if path.contains("..") {
+            self.walk(base, path.as_ref())
+        } else {
+            Ok(normalize(base, path.as_ref()))
+        }
+    }
+
+    /// Where a link leads, given the path that it spells from the root.
+    fn hop(&mut self, spelled: &Path) -> Result<PathBuf> {
+        self.links_followed += 1;
+        if self.links_followed > MAX_LINKS {
+            return Err(ErrorCode::Loop.into());
+        }
+        self.walk(Path::new("/"), spelled)
+    }
+
+    fn walk(&mut self, base: &Path, path: &Path) -> Result<PathBuf> {
+        let mut joined = base.to_owned();
+        for part in path.components() {
+            // For every other program, `..` after a link is the parent of where that link leads.
+            if part == Component::ParentDir && self.objection(&joined, Access::Read).is_none() {
+                let (metadata, place) = self.examine(joined, true)?;
+                joined = metadata.is_dir().then_some(place.path).ok_or(ErrorCode::NotDirectory)?;
+            }
+            joined = normalize(&joined, part.as_ref());
+        }
+        Ok(joined)
+    }
+
+    /// Whether `path` is the workspace or a passage. Every guest that has files looks at one first,
+    /// which must not cost it a move to another thread.
+    pub(super) fn is_starting_point(&self, path: &Path) -> bool {
+        path.as_os_str() == self.capabilities.files.workspace().as_os_str() || self.is_passage(path)
+    }
+
     /// Whether `path` is only a folder on the way to something else.
     pub(super) fn is_passage(&self, path: &Path) -> bool {
         let view = &self.capabilities.files;
@@ -101,7 +134,7 @@ impl Files {
         through_links: bool,
         mut action: impl FnMut(&mut Self, &Place) -> Result<T>,
     ) -> Result<(T, Place)> {
-        for _ in 0..MAX_LINKS {
+        loop {
             let verdict = self
                 .judge(&path, need.access())
                 .map_err(|reason| self.refuse(need.access(), &path, reason))?;
@@ -113,7 +146,7 @@ impl Files {
             let folder = match self.reach(real.parent().unwrap_or(real), creatable_depth)? {
                 Reached::Folder(folder) => folder,
                 Reached::Link(parent) => {
-                    path = parent.join(name);
+                    path = self.hop(&parent.join(name))?;
                     continue;
                 }
             };
@@ -127,12 +160,11 @@ impl Files {
             match action(self, &place) {
                 Err(Error::Code(ErrorCode::Loop)) if through_links => {
                     let target = place.folder.read_link_contents(&place.name)?;
-                    path = normalize(place.path.parent().unwrap_or(&place.path), &target);
+                    path = self.hop(&place.path.parent().unwrap_or(&place.path).join(target))?;
                 }
                 result => return Ok((result?, place)),
             }
         }
-        Err(ErrorCode::Loop.into())
     }
 
     fn judge(&mut self, path: &Path, access: Access) -> std::result::Result<Verdict, Reason> {
@@ -152,7 +184,7 @@ impl Files {
                     return Err(*reason);
                 }
                 let (file_only, granted_depth) =
-                    (grant.extent != Extent::Tree, grant.path.iter().count());
+                    (grant.extent != Extent::Tree, 1 + names::parts(&grant.path).count());
                 return Ok(Verdict { real: None, storage: None, file_only, granted_depth });
             }
         };
@@ -182,8 +214,7 @@ impl Files {
             match opened {
                 Ok(inner) => folder = Arc::new(inner),
                 Err(error) => {
-                    let mut target =
-                        normalize(&here, &folder.read_link_contents(name).map_err(|_| error)?);
+                    let mut target = here.join(folder.read_link_contents(name).map_err(|_| error)?);
                     target.extend(parts.map(|(_, name)| name));
                     return Ok(Reached::Link(target));
                 }
@@ -195,17 +226,16 @@ impl Files {
     }
 }
 
-/// Projects often make `.env` or `AGENTS.md` a link, and the file behind it is then as sensitive.
+/// Projects often make `.env`, `AGENTS.md` or a Git hook a link, and the file behind it is then as
+/// sensitive.
 fn link_targets(workspace: &Path) -> Vec<(PathBuf, Reason)> {
-    let entries = std::fs::read_dir(workspace).into_iter().flatten().flatten();
+    let hooks = workspace.join(".git/hooks");
+    let entries = [workspace, &hooks].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
     let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
-    let sensitive = links.filter_map(|entry| {
-        let link = entry.path();
+    let sensitive = links.map(|entry| entry.path()).chain([hooks.clone()]).filter_map(|link| {
         let reason = names::objection(&link, Access::Write, workspace)?;
-        let target = link
-            .canonicalize()
-            .or_else(|_| link.read_link().map(|target| normalize(workspace, &target)));
-        Some((target.ok()?, reason))
+        let written = normalize(link.parent()?, &link.read_link().ok()?);
+        Some((link.canonicalize().unwrap_or(written), reason))
     });
     sensitive.collect()
 }

@@ -91,6 +91,9 @@ pub(crate) struct Files {
     meter: Option<Arc<change::Meter>>,
     /// The open files whose changes would be undone if the call ended now.
     unfinished: Vec<Arc<open::OpenFile>>,
+    has_written: bool,
+    /// Counted for the path that the guest last named.
+    links_followed: usize,
 }
 
 impl Files {
@@ -100,7 +103,8 @@ impl Files {
         journal: Arc<Journal>,
         lane: Lane,
     ) -> Self {
-        let (last_folder, link_targets, meter, unfinished) = Default::default();
+        let (last_folder, link_targets, meter, unfinished, has_written, links_followed) =
+            Default::default();
         Self {
             capabilities,
             arguments,
@@ -110,6 +114,8 @@ impl Files {
             link_targets,
             meter,
             unfinished,
+            has_written,
+            links_followed,
         }
     }
 
@@ -118,8 +124,9 @@ impl Files {
         ErrorCode::Access.into()
     }
 
-    fn note_use(&self, access: Access, path: &Path) {
-        self.journal.used(Target::path(access, path));
+    fn note_use(&mut self, access: Access, path: &Path) {
+        self.has_written |= access == Access::Write;
+        self.journal.used_path(access, path);
     }
 
     fn meter(&mut self) -> &Arc<change::Meter> {

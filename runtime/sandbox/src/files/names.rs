@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use plugpen_manifest::{Access, text};
@@ -20,11 +21,11 @@ pub(super) fn objection(path: &Path, access: Access, workspace: &Path) -> Option
     // Agents keep checkouts in their own folders, as in `.claude/worktrees/fix`.
     let in_checkout = writing && path.starts_with(workspace);
     let checkout_depth =
-        in_checkout.then(|| workspace.iter().position(|part| part == "worktrees")).flatten();
+        in_checkout.then(|| parts(workspace).position(|part| part == "worktrees")).flatten();
     let mut protected = false;
     let mut parent = Cow::Borrowed("");
     let mut in_git = false;
-    for (depth, part) in path.iter().enumerate() {
+    for (depth, part) in parts(path).enumerate() {
         let name = fold(part);
         if is_secret(&parent, &name) || (in_git && name == "config") {
             return Some(Reason::SecretFile);
@@ -45,10 +46,16 @@ pub(super) fn starts_a_rule(name: &OsStr) -> bool {
     matches!(&*fold(name), ".local" | "library" | "node_modules")
 }
 
+/// The names in a normalized path.
+pub(super) fn parts(path: &Path) -> impl Iterator<Item = &OsStr> {
+    let parts = path.as_os_str().as_bytes().split(|&byte| byte == b'/');
+    parts.filter(|part| !part.is_empty()).map(OsStr::from_bytes)
+}
+
 /// The name as the most forgiving filesystem reads it.
 pub(super) fn fold(name: &OsStr) -> Cow<'_, str> {
     const IGNORED_ENDINGS: [char; 2] = ['.', ' '];
-    let name = name.to_string_lossy();
+    let name = name.to_str().map_or_else(|| name.to_string_lossy(), Cow::Borrowed);
     if name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
         && !name.ends_with(IGNORED_ENDINGS)
     {

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt};
 use cap_std::fs::{FileType, Metadata, MetadataExt, OpenOptions, OpenOptionsExt, ReadDir};
@@ -18,6 +19,9 @@ use crate::{Failure, Reason};
 
 /// With every call at this, a process stays within a few thousand descriptors.
 const MAX_OPEN_FILES: usize = 128;
+
+/// A guest cannot tell metadata this old from a slow system call, unless it made the change itself.
+const FRESH: Duration = Duration::from_micros(20);
 
 /// What a guest's descriptor stands for.
 #[derive(Clone)]
@@ -35,6 +39,18 @@ pub(super) struct OpenFile {
     /// Present only if it was opened for writing.
     pub change: Option<Change>,
     pub meter: Arc<Meter>,
+    /// What opening it to read found out, and when.
+    opened: Option<(Metadata, Instant)>,
+}
+
+impl OpenFile {
+    /// Reading a whole file asks for this twice straight after opening it.
+    pub fn metadata(&self, changes_made: bool) -> io::Result<Metadata> {
+        match &self.opened {
+            Some((metadata, at)) if !changes_made && at.elapsed() < FRESH => Ok(metadata.clone()),
+            _ => Metadata::from_file(&self.file),
+        }
+    }
 }
 
 /// A folder that is being listed.
@@ -77,7 +93,8 @@ impl Files {
                 (Some(_), _) if how.contains(OpenFlags::DIRECTORY) => {
                     return Err(ErrorCode::NotDirectory.into());
                 }
-                (Some((file, _)), path) => {
+                (Some((file, metadata)), path) => {
+                    let opened = Some((metadata, Instant::now()));
                     let meter = self.count_open_file()?;
                     Node::File(Arc::new(OpenFile {
                         file,
@@ -85,6 +102,7 @@ impl Files {
                         readable: true,
                         change: None,
                         meter,
+                        opened,
                     }))
                 }
                 (None, path) => Node::Folder(path),
@@ -97,18 +115,24 @@ impl Files {
             files.open_to_write(place, how, readable)
         })?;
         self.note_use(Access::Write, &place.path);
-        let file =
-            Arc::new(OpenFile { file, path: place.path, readable, change: Some(change), meter });
+        let file = Arc::new(OpenFile {
+            file,
+            path: place.path,
+            readable,
+            change: Some(change),
+            meter,
+            opened: None,
+        });
         self.unfinished.push(file.clone());
         Ok(Node::File(file))
     }
 
-    /// Opens the file at `path` and gives its length, or finds that it is a folder.
+    /// Opens the file at `path` , or finds that it is a folder.
     pub(super) fn open_to_read(
         &mut self,
         path: PathBuf,
         through_links: bool,
-    ) -> Result<(Option<(File, u64)>, PathBuf)> {
+    ) -> Result<(Option<(File, Metadata)>, PathBuf)> {
         if self.is_passage(&path) {
             return Ok((None, path));
         }
@@ -120,7 +144,7 @@ impl Files {
             return Ok((None, place.path));
         }
         self.note_use(Access::Read, &place.path);
-        Ok((Some((file, metadata.len())), place.path))
+        Ok((Some((file, metadata)), place.path))
     }
 
     fn open_ordinary(
@@ -195,12 +219,24 @@ impl Files {
         if self.is_passage(&path) {
             return Ok(None);
         }
-        let examine =
-            |_: &mut Self, place: &Place| match place.folder.symlink_metadata(&place.name)? {
+        let workspace = self.capabilities.files.workspace();
+        if path.as_os_str() == workspace.as_os_str() {
+            return Ok(Some(Metadata::from_just_metadata(workspace.symlink_metadata()?)));
+        }
+        Ok(Some(self.examine(path, through_links)?.0))
+    }
+
+    pub(super) fn examine(
+        &mut self,
+        path: PathBuf,
+        through_links: bool,
+    ) -> Result<(Metadata, Place)> {
+        self.follow(path, Need::Read, through_links, |_, place| {
+            match place.folder.symlink_metadata(&place.name)? {
                 metadata if through_links && metadata.is_symlink() => Err(ErrorCode::Loop.into()),
-                metadata => Ok(Some(metadata)),
-            };
-        Ok(self.follow(path, Need::Read, through_links, examine)?.0)
+                metadata => Ok(metadata),
+            }
+        })
     }
 
     pub(super) fn read_link(&mut self, path: PathBuf) -> Result<String> {

@@ -1,5 +1,6 @@
 //! Decides which paths a call may use. Nothing here touches the disk.
 
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -38,9 +39,9 @@ impl Grant {
     pub fn covers(&self, path: &Path, access: Access) -> bool {
         access <= self.access
             && if self.extent == Extent::Tree {
-                path.starts_with(&self.path)
+                is_within(path, &self.path)
             } else {
-                path == self.path
+                path.as_os_str() == self.path.as_os_str()
             }
     }
 }
@@ -89,7 +90,7 @@ impl View {
         path: &Path,
         access: Access,
     ) -> Result<Zone<'a>, Reason> {
-        if path.starts_with("/.plugpen") {
+        if is_within(path, "/.plugpen".as_ref()) {
             return self.judge_private(path, access).ok_or(Reason::NotGranted);
         }
         if self.home.as_ref().is_some_and(|home| may_be_within(path, home)) {
@@ -132,17 +133,23 @@ impl View {
     /// these, so each appears as a folder that can be passed through and not listed.
     pub(super) fn leads_somewhere(&self, arguments: &[Grant], path: &Path) -> bool {
         let granted = self.grants.iter().chain(arguments).map(|grant| grant.path.as_path());
-        self.workspace().starts_with(path)
+        is_within(self.workspace(), path)
             || granted
                 .chain([Path::new(PACKAGE_PATH)])
-                .any(|goal| goal != path && goal.starts_with(path))
+                .any(|goal| is_within(goal, path) && goal != path)
     }
 }
 
-/// Like `starts_with`, on a filesystem that may ignore case.
+/// `starts_with` for normalized paths, several times faster. Every operation needs a few.
+pub(super) fn is_within(path: &Path, tree: &Path) -> bool {
+    let (path, tree) = (path.as_os_str().as_bytes(), tree.as_os_str().as_bytes());
+    path.strip_prefix(tree).is_some_and(|rest| matches!(rest, [] | [b'/', ..]) || tree == b"/")
+}
+
+/// Like [`is_within`], on a filesystem that may ignore case.
 pub(super) fn may_be_within(path: &Path, tree: &Path) -> bool {
-    let mut parts = path.iter();
-    tree.iter().all(|wanted| {
+    let mut parts = names::parts(path);
+    names::parts(tree).all(|wanted| {
         parts.next().is_some_and(|part| part == wanted || names::fold(part) == names::fold(wanted))
     })
 }
@@ -204,15 +211,16 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+           #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
 
-        #[test]
-        fn no_spelling_of_a_path_writes_outside_the_grant(path in r"((\.\.|\.|w|out|a||\.\.\.)/){0,8}") {
-            let path = normalize("/w/out".as_ref(), path.as_ref());
-            let text = path.to_str().unwrap();
-            prop_assert!(text.starts_with('/') && text.split('/').all(|part| part != ".." && part != "."));
-            let allowed = view().judge(&[], &path, Access::Write).is_ok();
-            prop_assert_eq!(allowed, text == "/w/out" || text.starts_with("/w/out/"));
-        }
-    }
+           #[test]
+           fn no_spelling_of_a_path_writes_outside_the_grant(path in r"((\.\.|\.|w|out|a||\.\.\.)/){0,8}") {
+               let path = normalize("/w/out".as_ref(), path.as_ref());
+               let text = path.to_str().unwrap();
+               prop_assert!(text.starts_with('/') && text.split('/').all(|part| part != ".." && part != "."));
+               prop_assert_eq!(is_within(&path, "/w/out".as_ref()), path.starts_with("/w/out"));
+    let allowed = view().judge(&[], &path, Access::Write).is_ok();
+               prop_assert_eq!(allowed, text == "/w/out" || text.starts_with("/w/out/"));
+           }
+       }
 }

@@ -16,10 +16,9 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 };
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
-use super::locate::join;
 use super::open::{Listing, Node, OpenFile};
 use super::streams::{Reader, Writer, read_at};
-use super::{Error, Files};
+use super::{Error, Files, normalize};
 use crate::Reason;
 
 type Handle = Resource<Descriptor>;
@@ -54,21 +53,22 @@ impl WasiFiles<'_> {
         Ok(Some(self.file(handle)?).filter(|file| file.readable).ok_or(ErrorCode::BadDescriptor)?)
     }
 
-    /// The path that the guest means. After this the call may block, unless it is only a passage.
-    async fn path(&mut self, folder: &Handle, path: &str) -> FsResult<PathBuf> {
-        let Node::Folder(base) = self.node(folder)? else {
-            return Err(ErrorCode::NotDirectory.into());
-        };
-        let path = join(base, path)?;
-        if !self.files.is_passage(&path) {
-            self.files.lane.leave_event_loop().await;
+    fn folder(&self, handle: &Handle) -> FsResult<PathBuf> {
+        match self.node(handle)? {
+            Node::Folder(path) => Ok(path.clone()),
+            Node::File(_) => Err(ErrorCode::NotDirectory.into()),
         }
-        Ok(path)
+    }
+
+    /// The path that the guest means. After this the call may block.
+    async fn path(&mut self, folder: &Handle, path: &str) -> FsResult<PathBuf> {
+        self.files.lane.leave_event_loop().await;
+        Ok(self.files.join(&self.folder(folder)?, path)?)
     }
 
     async fn metadata(&mut self, handle: &Handle) -> FsResult<Option<Metadata>> {
         match self.node(handle)? {
-            Node::File(open) => Ok(Some(Metadata::from_file(&open.file)?)),
+            Node::File(open) => Ok(Some(open.metadata(self.files.has_written)?)),
             Node::Folder(_) => self.metadata_at(handle, PathFlags::empty(), ".").await,
         }
     }
@@ -79,7 +79,10 @@ impl WasiFiles<'_> {
         flags: PathFlags,
         path: &str,
     ) -> FsResult<Option<Metadata>> {
-        let path = self.path(folder, path).await?;
+        let as_text = normalize(&self.folder(folder)?, path.as_ref());
+        let is_quick =
+            !path.is_empty() && !path.contains("..") && self.files.is_starting_point(&as_text);
+        let path = if is_quick { as_text } else { self.path(folder, path).await? };
         Ok(self.files.metadata(path, follows(flags))?)
     }
 

@@ -12,7 +12,7 @@ use reqwest::Url;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
 use super::body::{Download, Traffic, Upload};
-use super::connections::{Destination, PrivateAddress};
+use super::connections::{BoxError, Destination, PrivateAddress};
 use crate::{Capabilities, Failure, Journal, Reason, Target};
 
 /// Each open request holds a socket.
@@ -147,9 +147,11 @@ async fn send(
     journal.used(Target::Origin(origin.to_string()));
     let sent = async {
         let client = network.connections.client(destination, request.url().domain()).await?;
-        Ok::<_, super::connections::BoxError>(
-            client.execute(request).await.map_err(reqwest::Error::without_url)?,
-        )
+        // An embedder's runtime may not have run since the server closed a kept connection. One turn
+        // sees that, and the next drops it, so that no request is lost or has to be sent twice.
+        tokio::task::yield_now().await;
+        tokio::task::yield_now().await;
+        Ok::<_, BoxError>(client.execute(request).await.map_err(reqwest::Error::without_url)?)
     };
     let response = sent.await.map_err(|error| {
         match causes(&*error).find_map(|cause| cause.downcast_ref()) {

@@ -9,6 +9,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
+use crate::options::Options;
 use crate::programs::{Programs, describe, output_of};
 use crate::report::{MILLISECONDS, Row};
 use crate::rounds::medians;
@@ -17,7 +18,7 @@ pub const TABLE_AUDIT: &str = "plugins-examples/table-audit";
 
 const TABLES: [(&str, usize); 2] = [("10 kB", 10_000), ("200 MB", 200_000_000)];
 
-pub fn run(programs: &Programs) -> Result<Vec<Row>> {
+pub fn run(programs: &Programs, _: &Options) -> Result<Vec<Row>> {
     let mut echo = programs.plugpen(&["call", "echo", "echo", r#"{"text":"hello"}"#]);
     let mut node = programs.node();
     node.args(["-e", "0"]);

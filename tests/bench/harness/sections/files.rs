@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::client::{Call, Client};
+use crate::options::Options;
 use crate::programs::Programs;
 use crate::report::{MILLISECONDS, Row};
 use crate::rounds::medians;
@@ -15,7 +16,7 @@ const FILES: usize = 1_000;
 const FILE_BYTES: usize = 4_096;
 const CALLS_PER_ROUND: usize = 20;
 
-pub fn run(programs: &Programs) -> Result<Vec<Row>> {
+pub fn run(programs: &Programs, _: &Options) -> Result<Vec<Row>> {
     let folder = programs.workspace().join(FOLDER);
     fs::create_dir(&folder)?;
     for number in 0..FILES {

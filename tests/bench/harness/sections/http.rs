@@ -5,13 +5,14 @@ use serde_json::json;
 
 use crate::client::{Call, Client};
 use crate::loopback::{BODY, Loopback};
+use crate::options::Options;
 use crate::programs::{Programs, output_of};
 use crate::report::{MICROSECONDS, Row};
 use crate::rounds::medians;
 
 const REQUESTS_PER_ROUND: usize = 2_000;
 
-pub fn run(programs: &Programs) -> Result<Vec<Row>> {
+pub fn run(programs: &Programs, _: &Options) -> Result<Vec<Row>> {
     let loopback = Loopback::start()?;
     output_of(&mut programs.plugpen(&["grant", "io", "--origin", &loopback.origin]))?;
     let url = format!("{}/status", loopback.origin);

@@ -18,16 +18,20 @@ pub struct Section {
     pub name: &'static str,
     /// The folders of the plugins that `run` finds installed, in a home of its own.
     pub plugins: &'static [&'static str],
+    /// For a small call, waking another core costs more than the work.
+    pub on_one_core: bool,
     pub run: fn(&Programs, &Options) -> Result<Vec<Row>>,
 }
 
 pub const SECTIONS: &[Section] = &[
-    Section { name: "echo", plugins: &[ECHO_PLUGIN], run: echo::run },
-    Section { name: "files", plugins: &[IO_PLUGIN], run: |programs, _| files::run(programs) },
-    Section { name: "http", plugins: &[IO_PLUGIN], run: |programs, _| http::run(programs) },
+    Section { name: "echo", plugins: &[ECHO_PLUGIN], on_one_core: true, run: echo::run },
+    Section { name: "files", plugins: &[IO_PLUGIN], on_one_core: true, run: files::run },
+    Section { name: "files-all-cores", plugins: &[IO_PLUGIN], on_one_core: false, run: files::run },
+    Section { name: "http", plugins: &[IO_PLUGIN], on_one_core: true, run: http::run },
     Section {
         name: "command",
         plugins: &[ECHO_PLUGIN, command::TABLE_AUDIT],
-        run: |programs, _| command::run(programs),
+        on_one_core: true,
+        run: command::run,
     },
 ];

@@ -143,3 +143,14 @@ fn protected_files_cannot_be_changed_replaced_or_moved_aside() {
     files.gives(&["read", "AGENTS.md"], "original");
     files.does(&["rename", "prepared", "aside"]);
 }
+
+#[test]
+fn the_script_behind_a_linked_git_hook_is_not_writable() {
+    let mut files = Files::writer();
+    files.scratch.write("scripts/check", "original");
+    files.scratch.write(".git/hooks/README", "");
+    files.link(".git/hooks/pre-commit", "../../scripts/check");
+    files.is_refused(&["write", "scripts/check", "changed"]);
+    files.gives(&["read", "scripts/check"], "original");
+    files.does(&["write", "scripts/other", "changed"]);
+}
