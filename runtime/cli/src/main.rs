@@ -3,6 +3,7 @@
 mod commands;
 mod context;
 mod terminal;
+mod wording;
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -11,6 +12,10 @@ use clap::Parser;
 
 use crate::commands::Command;
 use crate::context::{Context, Exit};
+
+/// The system's allocator gives memory back after each batch of reads, and then faults it in again.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Lets a cancelled call undo its writes, without waiting on one that is stuck in the kernel.
 const SHUTDOWN_PATIENCE: Duration = Duration::from_millis(500);

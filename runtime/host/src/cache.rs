@@ -62,15 +62,22 @@ impl Shared {
     /// Loads the component at `path`, which must have `digest`.
     #[expect(unsafe_code, reason = "the seal is what makes loading native code sound")]
     pub async fn load(&self, digest: &Digest, path: &Path) -> Result<Program> {
+        let engine = self.engine()?;
+        // SAFETY: each time, the file has just matched its seal. Only its owner can write to it or
+        // its folder, and plugpen replaces entries by renaming, never in place.
+        let load = |entry: &Entry| unsafe { engine.load(&entry.code) };
         let (entry, _) = self.compiled(digest, path).await?;
-        // SAFETY: the file has just matched its seal. Only its owner can write to it or its folder,
-        // and plugpen replaces entries by renaming, never in place.
-        unsafe { self.engine()?.load(&entry.code) }
+        if let Ok(program) = load(&entry) {
+            return Ok(program);
+        }
+        // It was made by another Wasmtime, or for another processor.
+        fs::remove_file(entry.seal_path()).ok();
+        load(&self.compiled(digest, path).await?.0)
             .map_err(|error| Error::Invalid(error.to_string()))
     }
 
     async fn compiled(&self, digest: &Digest, path: &Path) -> Result<(Entry<'_>, Seal)> {
-        let entry = Entry::new(&self.home, self.engine()?, digest);
+        let entry = Entry::new(&self.home, digest);
         if let Some(seal) = entry.verify() {
             return Ok((entry, seal));
         }
@@ -90,11 +97,8 @@ impl Shared {
 }
 
 impl<'a> Entry<'a> {
-    fn new(home: &'a Home, engine: &Engine, digest: &Digest) -> Self {
-        Self {
-            home,
-            code: home.cache().join(format!("{digest}-{:016x}.cwasm", engine.fingerprint())),
-        }
+    fn new(home: &'a Home, digest: &Digest) -> Self {
+        Self { home, code: home.cache().join(format!("{digest}-{}.cwasm", Engine::fingerprint())) }
     }
 
     fn seal_path(&self) -> PathBuf {

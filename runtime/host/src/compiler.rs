@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use plugpen_sandbox::{Engine, Exports, Usage};
+use plugpen_sandbox::{Engine, Exports};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
@@ -40,9 +40,7 @@ pub fn run_compiler(max_bytes: u64, max_cpu_seconds: u64) -> io::Result<()> {
 }
 
 fn compile_here(component: &[u8]) -> Result<Compiled, String> {
-    Engine::new(Usage::OneCall)
-        .and_then(|engine| engine.compile(component))
-        .map_err(|error| error.to_string())
+    Engine::compile(component).map_err(|error| error.to_string())
 }
 
 /// Without a `program` to start, this compiles on a thread, where only the deadline applies.

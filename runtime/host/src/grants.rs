@@ -1,16 +1,16 @@
-//! The user's own changes to what a plugin may reach. Where two rules disagree, the later wins.
+//! The user's own changes to what a plugin may reach.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use plugpen_manifest::{Access, Extension, Origin};
-use plugpen_sandbox::{Extent, Grant, Network, Reason, View, normalize};
+use plugpen_manifest::{Access, Origin};
+use plugpen_sandbox::{Extent, Grant, Reason, View, real_path};
 use serde::{Deserialize, Serialize};
 
 use crate::Host;
-use crate::call::real_path;
+
 use crate::error::{Error, Result};
-use crate::host::{Shared, Workspace};
+
 use crate::records::Records;
 
 /// Something that can be granted or revoked.
@@ -30,7 +30,7 @@ pub enum Permission {
 }
 
 impl Permission {
-    fn path(&self) -> Option<(&Path, Access)> {
+    pub(crate) fn path(&self) -> Option<(&Path, Access)> {
         match self {
             Self::Read(path) => Some((path, Access::Read)),
             Self::Write(path) => Some((path, Access::Write)),
@@ -94,132 +94,6 @@ impl fmt::Display for Rule {
     }
 }
 
-/// What a plugin may reach in one workspace, once the user's rules are applied.
-pub(crate) struct Reach {
-    pub grants: Vec<Grant>,
-    revoked_paths: Vec<(PathBuf, Access)>,
-    pub origins: Vec<Origin>,
-    revoked_origins: Vec<Origin>,
-    pub revoked_secrets: Vec<String>,
-    pub storage: bool,
-}
-
-impl Reach {
-    pub fn new(
-        extension: &Extension,
-        origins: Vec<Origin>,
-        rules: &[Rule],
-        workspace: &Workspace,
-    ) -> Self {
-        let folders = extension.permissions.files.iter().filter(|_| !workspace.is_wide);
-        let grants = folders.map(|folder| Grant {
-            path: normalize(&workspace.path, folder.path.as_path()),
-            access: folder.access,
-            extent: Extent::Tree,
-        });
-        let (revoked_paths, revoked_origins, revoked_secrets) = Default::default();
-        let storage = extension.permissions.storage;
-        let mut reach = Self {
-            grants: grants.collect(),
-            origins,
-            storage,
-            revoked_paths,
-            revoked_origins,
-            revoked_secrets,
-        };
-        for rule in rules
-            .iter()
-            .filter(|rule| rule.workspace.as_ref().is_none_or(|only| *only == workspace.path))
-        {
-            reach.apply(rule, &workspace.path);
-        }
-        reach
-    }
-
-    fn apply(&mut self, rule: &Rule, workspace: &Path) {
-        if let Some((path, access)) = rule.permission.path() {
-            let path = normalize(workspace, path);
-            return match rule.effect {
-                Effect::Grant => self.grant_path(Grant {
-                    path,
-                    access,
-                    extent: if rule.file { Extent::ChosenFile } else { Extent::Tree },
-                }),
-                Effect::Revoke => self.revoke_path(real_path(&path), access),
-            };
-        }
-        match (&rule.permission, rule.effect) {
-            (Permission::Origin(origin), Effect::Grant) => {
-                self.revoked_origins.retain(|revoked| revoked != origin);
-                self.origins.push(origin.clone());
-            }
-            (Permission::Origin(origin), Effect::Revoke) => {
-                self.origins.retain(|granted| !origin.includes(granted));
-                self.revoked_origins.push(origin.clone());
-            }
-            (Permission::Secret(name), Effect::Grant) => {
-                self.revoked_secrets.retain(|revoked| revoked != name)
-            }
-            (Permission::Secret(name), Effect::Revoke) => self.revoked_secrets.push(name.clone()),
-            (_, effect) => self.storage = effect == Effect::Grant,
-        }
-    }
-
-    fn grant_path(&mut self, grant: Grant) {
-        // Giving reading back does not give writing back.
-        self.revoked_paths.retain_mut(|(path, refused)| {
-            if *path == grant.path {
-                *refused = Access::Write;
-            }
-            *path != grant.path || grant.access == Access::Read
-        });
-        self.grants.push(grant);
-    }
-
-    fn revoke_path(&mut self, path: PathBuf, access: Access) {
-        self.grants.retain_mut(|grant| {
-            let within = grant.path.starts_with(&path);
-            if within {
-                grant.access = Access::Read;
-            }
-            !within || access == Access::Write
-        });
-        self.revoked_paths.push((path, access));
-    }
-
-    pub fn view(&self, host: &Shared) -> View {
-        View {
-            workspace: host.workspace.path.clone(),
-            grants: self.grants.clone(),
-            revoked: self.revoked_paths.clone(),
-            home: Some(host.home.root().to_owned()),
-            ..View::default()
-        }
-    }
-
-    pub fn network(&self) -> Network {
-        Network {
-            origins: self.origins.clone(),
-            revoked: self.revoked_origins.clone(),
-            ..Network::default()
-        }
-    }
-
-    fn overlaps(&self, permission: &Permission) -> bool {
-        match (permission, permission.path()) {
-            (_, Some((path, access))) => self.grants.iter().any(|grant| {
-                grant.covers(path, access)
-                    || (grant.access >= access && grant.path.starts_with(path))
-            }),
-            (Permission::Origin(origin), _) => self
-                .origins
-                .iter()
-                .any(|granted| granted.includes(origin) || origin.includes(granted)),
-            _ => true,
-        }
-    }
-}
-
 impl Host {
     /// Lets a plugin reach more than its manifest asked for, or lifts a revocation.
     ///
@@ -231,7 +105,7 @@ impl Host {
             rule.file = self.is_file_grant(&path, access)?;
             rule.permission = rule.permission.at(path);
         }
-        Records::update(&self.0.home, |records, _| {
+        Records::update(&self.0.home, |records| {
             let rules = &mut records.find(id)?.rules;
             rules.retain(|earlier| *earlier != rule);
             rules.push(rule.clone());
@@ -244,6 +118,9 @@ impl Host {
     /// In the global scope, a relative path means that path in every workspace.
     pub fn revoke(&self, id: &str, permission: Permission, scope: Scope) -> Result<Rule> {
         let mut rule = self.rule(id, Effect::Revoke, permission, scope)?;
+        if let Permission::Origin(origin) = &rule.permission {
+            self.check_has_origin(id, origin)?;
+        }
         let here = match rule.permission.path() {
             Some((given, _)) => rule.permission.at(real_path(&self.workspace().join(given))),
             None => rule.permission.clone(),
@@ -254,37 +131,23 @@ impl Host {
         {
             rule.permission = here.clone();
         }
-        Records::update(&self.0.home, |records, _| {
+        Records::update(&self.0.home, |records| {
             let rules = &mut records.find(id)?.rules;
-            let same_scope =
+            // The grant that this undoes goes, so that revoking a write leaves no read behind.
+            let in_scope =
                 |earlier: &Rule| scope == Scope::Global || earlier.workspace == rule.workspace;
-            let undone = rules
-                .extract_if(.., |earlier| {
-                    earlier.effect == Effect::Grant
-                        && earlier.permission == here
-                        && same_scope(earlier)
-                })
-                .count();
-            let catalogue = self.0.catalogue()?;
-            let entry = catalogue.entry(id)?;
-            let still_reached = entry.reach_under(&self.0, rules)?.overlaps(&here);
-            if still_reached || undone == 0 {
-                if !still_reached && matches!(here, Permission::Origin(_)) && !rules.contains(&rule)
-                {
-                    return Err(Error::NotFound(format!(
-                        "{id} has no such origin to revoke; `plugpen info {id}` shows what it has"
-                    )));
-                }
-                rules.retain(|earlier| *earlier != rule);
-                rules.push(rule.clone());
-            }
+            let is_undone = |earlier: &Rule| {
+                earlier.effect == Effect::Grant && earlier.permission == here && in_scope(earlier)
+            };
+            rules.retain(|earlier| *earlier != rule && !is_undone(earlier));
+            rules.push(rule.clone());
             Ok(rule)
         })
     }
 
     /// Drops the user's rules for a plugin: those for this workspace, or all of them.
     pub fn reset_rules(&self, id: &str, scope: Scope) -> Result<()> {
-        Records::update(&self.0.home, |records, _| {
+        Records::update(&self.0.home, |records| {
             let elsewhere = |rule: &Rule| {
                 scope == Scope::Workspace && rule.workspace.as_deref() != Some(self.workspace())
             };
@@ -305,6 +168,23 @@ impl Host {
         }
         let workspace = (scope == Scope::Workspace).then(|| self.workspace().to_owned());
         Ok(Rule { effect, permission, file: false, workspace })
+    }
+
+    /// A misspelt origin must not look as if it had been taken away.
+    fn check_has_origin(&self, id: &str, origin: &Origin) -> Result<()> {
+        let catalogue = self.0.catalogue()?;
+        let entry = catalogue.entry(id)?;
+        let overlaps = |known: &Origin| known.includes(origin) || origin.includes(known);
+        let mut rules = entry.record.rules.iter();
+        let is_known = entry.reach(&self.0)?.origins.iter().any(overlaps)
+            || rules.any(
+                |rule| matches!(&rule.permission, Permission::Origin(known) if overlaps(known)),
+            );
+        is_known.then_some(()).ok_or_else(|| {
+            Error::NotFound(format!(
+                "{id} has no such origin to revoke; `plugpen info {id}` shows what it has"
+            ))
+        })
     }
 
     fn is_file_grant(&self, path: &Path, access: Access) -> Result<bool> {

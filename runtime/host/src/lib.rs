@@ -43,6 +43,7 @@ mod names;
 mod package;
 mod plugin;
 mod policy;
+mod reach;
 mod records;
 mod segments;
 mod settings;

@@ -71,7 +71,12 @@ impl Plugin {
     pub fn checker(&self, tool: usize) -> &Arc<Checker> {
         let checkers =
             self.checkers.get_or_init(|| self.tools().iter().map(|_| OnceLock::new()).collect());
-        checkers[tool].get_or_init(|| Arc::new(Checker::new(&self.tools()[tool])))
+        checkers[tool].get_or_init(|| {
+            Arc::new(Checker::new(
+                &self.tools()[tool],
+                self.extension().map_or(0, Extension::patterns),
+            ))
+        })
     }
 
     pub async fn program(&self, host: &Shared) -> Result<Arc<Program>> {

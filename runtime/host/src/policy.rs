@@ -9,10 +9,10 @@ use serde_json::Map;
 
 use crate::catalogue::Entry;
 use crate::error::{Error, Result};
-use crate::grants::{Reach, Rule};
 use crate::home::create_private_folder;
 use crate::host::Shared;
 use crate::package::FILES;
+use crate::reach::Reach;
 use crate::settings::Saved;
 
 /// Holds a plugin's capabilities until its saved settings change.
@@ -40,16 +40,12 @@ impl Entry {
             .transpose()
     }
 
-    fn reach(&self, host: &Shared) -> Result<Reach> {
-        self.reach_under(host, &self.record.rules)
-    }
-
-    pub fn reach_under(&self, host: &Shared, rules: &[Rule]) -> Result<Reach> {
+    pub fn reach(&self, host: &Shared) -> Result<Reach> {
         let extension = self.plugin.extension()?;
         let saved = self.saved(extension)?.unwrap_or_default();
         let origins =
             extension.permissions.network.iter().filter_map(|source| origin(source, &saved));
-        Ok(Reach::new(extension, origins.collect(), rules, &host.workspace))
+        Ok(Reach::new(extension, origins.collect(), &self.record.rules, &host.workspace))
     }
 
     fn work_out(

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
-use crate::home::{Home, HomeLock};
+use crate::home::Home;
 use crate::package::Digest;
 use crate::stored::{self, Version};
 use crate::{AccessLevel, Rule};
@@ -57,13 +57,10 @@ impl Records {
     }
 
     /// Applies `change` under the home's lock, and saves the result unless it fails.
-    pub fn update<T>(
-        home: &Home,
-        change: impl FnOnce(&mut Self, &HomeLock) -> Result<T>,
-    ) -> Result<T> {
-        let lock = home.lock()?;
+    pub fn update<T>(home: &Home, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let _lock = home.lock()?;
         let mut records = Self::read(home)?;
-        let result = change(&mut records, &lock)?;
+        let result = change(&mut records)?;
         stored::write(&home.records(), &records)?;
         Ok(result)
     }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Host;
+use crate::catalogue::Entry;
 use crate::error::{Error, Result};
 use crate::stored::{self, Version, Watched};
 
@@ -177,6 +178,16 @@ impl Host {
             env: saved.variable(name).filter(|_| setting.secret).map(str::to_owned),
         });
         Ok(described.collect())
+    }
+
+    /// Fails, naming the commands to run, if the plugin's calls would fail for want of a setting.
+    pub fn check_settings(&self, id: &str) -> Result<()> {
+        let catalogue = self.0.catalogue()?;
+        let Entry { record, plugin, .. } = catalogue.entry(id)?;
+        let mut extension = plugin.package()?.extension().into_iter();
+        extension.try_for_each(|extension| {
+            plugin.settings.current()?.check(&record.id, &extension.settings)
+        })
     }
 
     /// Saves or removes one setting. No error repeats the value.

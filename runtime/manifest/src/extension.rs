@@ -10,6 +10,8 @@ use crate::{
 
 /// Agents cope with a few hundred tools in all, so no one plugin needs more.
 const MAX_TOOLS: usize = 1000;
+/// The host compiles each, outside the sandbox.
+const MAX_PATTERNS: usize = 512;
 /// Each is a line that the user must read before agreeing.
 const MAX_PERMISSIONS: usize = 256;
 
@@ -96,6 +98,14 @@ impl Extension {
                 format_args!("has over {MAX_TOOLS} tools; split the plugin"),
             );
         }
+        if self.patterns() > MAX_PATTERNS {
+            report.error(
+                "x-plugpen.tools",
+                format_args!(
+                    "has over {MAX_PATTERNS} patterns; check such text in the tool itself"
+                ),
+            );
+        }
         let mut names = HashSet::new();
         for (index, tool) in self.tools.iter().enumerate() {
             let known = tool.parameters.get("properties").and_then(Value::as_object);
@@ -163,6 +173,11 @@ impl Extension {
                 );
             }
         }
+    }
+
+    /// How many regular expressions the tools' schemas hold.
+    pub fn patterns(&self) -> usize {
+        self.tools.iter().map(|tool| tool.cost.patterns).sum()
     }
 
     /// Whether the value of the setting `name` decides where requests may go.

@@ -25,7 +25,7 @@ pub use limits::{Limit, Limits};
 pub use metadata::{Metadata, PluginId};
 pub use origin::{Origin, OriginSource};
 pub use package::{MANIFEST_FILES, Manifest, ManifestFile};
-pub use schema::has_bounded_cost;
+pub use schema::{SchemaCost, has_bounded_cost};
 pub use secret::{Place, SecretUse, Template};
 pub use settings::{Setting, SettingType, Settings};
 pub use tool::{FileArgument, Tool, ToolName};

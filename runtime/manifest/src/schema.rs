@@ -43,18 +43,27 @@ pub fn has_bounded_cost(schema: &Value) -> bool {
     false
 }
 
-/// Also counts the places where the schema refers back to a part that contains them.
-pub(crate) fn check(schema: &Value) -> Result<usize, String> {
-    let mut expansion = Expansion { root: schema, entered: Vec::new(), values: 0, recursions: 0 };
+/// What a schema has that is costly, with each `$ref` written out.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SchemaCost {
+    /// The places where it refers back to a part that contains them.
+    pub recursions: usize,
+    /// Regular expressions.
+    pub patterns: usize,
+}
+
+pub(crate) fn check(schema: &Value) -> Result<SchemaCost, String> {
+    let mut expansion =
+        Expansion { root: schema, entered: Vec::new(), values: 0, cost: SchemaCost::default() };
     expansion.visit(schema, 0)?;
-    Ok(expansion.recursions)
+    Ok(expansion.cost)
 }
 
 struct Expansion<'a> {
     root: &'a Value,
     entered: Vec<&'a str>,
     values: usize,
-    recursions: usize,
+    cost: SchemaCost,
 }
 
 impl<'a> Expansion<'a> {
@@ -80,6 +89,9 @@ impl<'a> Expansion<'a> {
                         "\"parameters\" uses {key}; use a $ref such as \"#/$defs/item\""
                     ));
                 }
+                let keyed = members.get("patternProperties").and_then(Value::as_object);
+                self.cost.patterns +=
+                    keyword("pattern").iter().count() + keyed.map_or(0, serde_json::Map::len);
                 if let Some(reference) = keyword("$ref") {
                     self.follow(reference, depth)?;
                 }
@@ -91,7 +103,7 @@ impl<'a> Expansion<'a> {
 
     fn follow(&mut self, reference: &'a str, depth: usize) -> Result<(), String> {
         if self.entered.contains(&reference) {
-            self.recursions += 1;
+            self.cost.recursions += 1;
             return Ok(());
         }
         let pointer = reference.strip_prefix('#').map(percent_encoding::percent_decode_str);

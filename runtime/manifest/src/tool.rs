@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::extension::SchemaVersion;
-use crate::{Access, schema, text};
+use crate::{Access, SchemaCost, schema, text};
 
 /// A tool's name within its plugin.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,8 +66,8 @@ pub struct Tool {
     pub parameters: Arc<Map<String, Value>>,
     /// The arguments that name files.
     pub files: Vec<FileArgument>,
-    /// In how many places `parameters` refers back to itself.
-    pub recursions: usize,
+    /// What `parameters` has that is costly to check.
+    pub cost: SchemaCost,
 }
 
 /// Kiki's shape. The keys that only steer Kiki's own screens are accepted and not kept.
@@ -133,7 +133,7 @@ impl TryFrom<WrittenTool> for Tool {
         }
         let mut parameters = Value::Object(parameters);
         text::strip_invisible_within(&mut parameters);
-        let recursions = schema::check(&parameters)?;
+        let cost = schema::check(&parameters)?;
         let mut parameters = parameters.as_object_mut().map(std::mem::take).unwrap_or_default();
         // MCP clients reject a tool whose schema does not say this.
         if *parameters.entry("type").or_insert(json!("object")) != "object" {
@@ -143,7 +143,7 @@ impl TryFrom<WrittenTool> for Tool {
         for access in accesses {
             add_file_argument(&mut files, access)?;
         }
-        Ok(Self { name, description, parameters: Arc::new(parameters), files, recursions })
+        Ok(Self { name, description, parameters: Arc::new(parameters), files, cost })
     }
 }
 

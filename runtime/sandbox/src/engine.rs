@@ -1,21 +1,20 @@
 //! Configures Wasmtime, and turns components into native code and back into programs.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 
 use rustix::process::{Resource, getrlimit};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use wasmtime::component::{Component, Linker};
+use wasmtime::component::Component;
 use wasmtime::{
     Config, Enabled, PoolingAllocationConfig, Strategy, WasmBacktraceDetails, WasmFeatures,
 };
 
 use crate::limiter::{MAX_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES};
-use crate::state::State;
+
 use crate::ticker::Ticker;
-use crate::{Program, linker, plain};
+use crate::{Program, checkpoints, linker, plain};
 
 /// The caller must keep to this, as it is the size of the instance pool.
 pub const MAX_CONCURRENT_CALLS: usize = 32;
@@ -71,70 +70,84 @@ pub enum Exports {
     },
 }
 
-/// Compiles and loads components.
+/// Loads compiled components.
 pub struct Engine {
     wasmtime: wasmtime::Engine,
-    linker: Linker<State>,
     ticker: Arc<Ticker>,
 }
 
-impl Engine {
-    /// Creates an engine. Code compiled for one usage loads under the other.
-    pub fn new(usage: Usage) -> Result<Self, ComponentError> {
-        let mut config = Config::new();
+fn has_address_space() -> bool {
+    getrlimit(Resource::As).current.is_none_or(|limit| limit >= POOL_ADDRESS_SPACE)
+}
+
+/// What compiling and running must agree on.
+fn config() -> Config {
+    let mut config = Config::new();
+    config
+        .wasm_features(WasmFeatures::all(), false)
+        .wasm_features(PROPOSALS, true)
+        .epoch_interruption(true)
+        .max_wasm_stack(STACK_BYTES)
+        .native_unwind_info(false)
+        .wasm_backtrace_details(WasmBacktraceDetails::Disable);
+    if !has_address_space() {
         config
-            .strategy(Strategy::Cranelift)
-            .wasm_features(WasmFeatures::all(), false)
-            .wasm_features(PROPOSALS, true)
-            .epoch_interruption(true)
-            .max_wasm_stack(STACK_BYTES)
-            .native_unwind_info(false)
-            .wasm_backtrace_details(WasmBacktraceDetails::Disable);
-        let roomy = getrlimit(Resource::As).current.is_none_or(|limit| limit >= POOL_ADDRESS_SPACE);
-        if !roomy {
-            config
-                .memory_reservation(0)
-                .memory_guard_size(64 << 10)
-                .memory_reservation_for_growth(64 << 20);
-        }
+            .memory_reservation(0)
+            .memory_guard_size(64 << 10)
+            .memory_reservation_for_growth(64 << 20);
+    }
+    config
+}
+
+impl Engine {
+    /// Creates an engine. It has no compiler, which would cost start-up time and memory.
+    pub fn new(usage: Usage) -> Result<Self, ComponentError> {
+        let mut config = config();
+        config.enable_compiler(false);
         // A kernel with a small address space refuses the pool, and calls then only start slower.
-        let pooled = (roomy && usage == Usage::ManyCalls)
+        let pooled = (usage == Usage::ManyCalls && has_address_space())
             .then(|| wasmtime::Engine::new(config.clone().allocation_strategy(pool())).ok());
-        let wasmtime = pooled.flatten().map_or_else(|| wasmtime::Engine::new(&config), Ok)?;
-        Ok(Self { linker: linker::build(&wasmtime)?, ticker: Ticker::new(&wasmtime), wasmtime })
+        Ok(Self::over(pooled.flatten().map_or_else(|| wasmtime::Engine::new(&config), Ok)?))
     }
 
-    /// Equal for two engines if code compiled by one loads in the other.
-    pub fn fingerprint(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        self.wasmtime.precompile_compatibility_hash().hash(&mut hasher);
-        hasher.finish()
+    fn over(wasmtime: wasmtime::Engine) -> Self {
+        Self { ticker: Ticker::new(&wasmtime), wasmtime }
+    }
+
+    /// Names the kind of code that this process needs. Loading also checks it against the
+    /// processor and against Wasmtime's own settings.
+    pub fn fingerprint() -> String {
+        let bounds = if has_address_space() { "guarded" } else { "checked" };
+        format!("{}-{}-{bounds}", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH)
     }
 
     /// Compiles a component to native code, and checks that it can be run. Runs none of it.
     ///
     /// A hostile component can make this take any time and memory, so do it in a child process.
-    pub fn compile(&self, bytes: &[u8]) -> Result<(Vec<u8>, Exports), ComponentError> {
+    pub fn compile(bytes: &[u8]) -> Result<(Vec<u8>, Exports), ComponentError> {
         let problem = match bytes {
             [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => {
                 "it is a core WebAssembly module, not a component; build it for wasm32-wasip2, or \
                  wrap it with `wasm-tools component new`"
             }
-            [0, b'a', b's', b'm', ..] => return self.compile_component(bytes),
+            [0, b'a', b's', b'm', ..] => return Self::compile_component(bytes),
             _ => "it is not WebAssembly; name the .wasm file that the plugin's build produces",
         };
         Err(ComponentError(problem.into()))
     }
 
-    fn compile_component(&self, bytes: &[u8]) -> Result<(Vec<u8>, Exports), ComponentError> {
-        let component = Component::from_binary(&self.wasmtime, bytes).map_err(|error| {
+    fn compile_component(bytes: &[u8]) -> Result<(Vec<u8>, Exports), ComponentError> {
+        let engine = Self::over(wasmtime::Engine::new(config().strategy(Strategy::Cranelift))?);
+        let compiled = checkpoints::insert(bytes, 0)
+            .and_then(|stoppable| Component::from_binary(&engine.wasmtime, &stoppable));
+        let component = compiled.map_err(|error| {
             ComponentError(format!(
                 "it is damaged, or needs more than WASI 0.2 components may use (threads, 64-bit \
                  memory, GC and exceptions are off): {error:#}"
             ))
         })?;
         check_resources(&component)?;
-        let exports = match self.link(&component)?.is_plain() {
+        let exports = match engine.link(&component)?.is_plain() {
             true => plain::describe(&component),
             false => Exports::Tools,
         };
@@ -155,7 +168,7 @@ impl Engine {
     }
 
     fn link(&self, component: &Component) -> Result<Program, ComponentError> {
-        let linked = self.linker.instantiate_pre(component).map_err(|error| {
+        let linked = linker::build(component)?.instantiate_pre(component).map_err(|error| {
             ComponentError(format!(
                 "it imports more than WASI 0.2 and plugpen:plugin@0.1: {error:#}"
             ))

@@ -13,6 +13,8 @@ use crate::log::Log;
 
 /// Counted for each kind of target, so that many reads cannot push a write or an origin out.
 const MAX_OF_A_KIND: usize = 32;
+/// Keeps a plugin from filling the model's context, or rotating others out of the audit log.
+const MAX_BYTES_OF_A_KIND: usize = 4096;
 const MAX_TARGET_BYTES: usize = 1024;
 
 /// Something that a guest tried to reach.
@@ -37,6 +39,11 @@ impl Target {
             Access::Read => Self::Read(path),
             Access::Write => Self::Write(path),
         }
+    }
+
+    fn shown_bytes(&self) -> usize {
+        let (Self::Read(name) | Self::Write(name) | Self::Origin(name) | Self::Socket(name)) = self;
+        text::line(name).len()
     }
 
     /// The path, origin or name.
@@ -77,7 +84,7 @@ pub enum Reason {
     WideWorkspace,
     #[error("it is not a regular file or a folder")]
     SpecialFile,
-    #[error("a plugin cannot make or move a symbolic link")]
+    #[error("a plugin cannot make, move or replace a symbolic link")]
     SymbolicLink,
     #[error("it has other hard links, which would change too")]
     HardLinked,
@@ -187,7 +194,10 @@ fn add<T: PartialEq>(list: &mut Vec<T>, item: T, target: fn(&T) -> &Target, omit
         return;
     }
     let kind = discriminant(target(&item));
-    if list.iter().filter(|known| discriminant(target(known)) == kind).count() < MAX_OF_A_KIND {
+    let same_kind = || list.iter().map(target).filter(|known| discriminant(*known) == kind);
+    if same_kind().count() < MAX_OF_A_KIND
+        && same_kind().map(Target::shown_bytes).sum::<usize>() < MAX_BYTES_OF_A_KIND
+    {
         list.push(item);
     } else {
         *omitted += 1;

@@ -6,6 +6,7 @@
 //!
 //! Calls need a Tokio runtime with its time and I/O drivers on.
 
+mod checkpoints;
 mod engine;
 mod failure;
 mod files;
@@ -22,7 +23,7 @@ mod ticker;
 
 pub use engine::{ComponentError, Engine, Exports, MAX_CONCURRENT_CALLS, Usage};
 pub use failure::Failure;
-pub use files::{Extent, Grant, PACKAGE_PATH, STORAGE_PATH, Storage, View, normalize};
+pub use files::{Extent, Grant, PACKAGE_PATH, STORAGE_PATH, Storage, View, normalize, real_path};
 pub use journal::{Activity, Journal, Reason, Refusal, Target};
 pub use network::{Connections, Network, Resolver, Route, Scrubber, SentSecret};
 pub use program::{Call, Capabilities, Content, ImageFormat, Program, Progress, ProgressSink};

@@ -2,7 +2,10 @@
 
 use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, HasData, HasSelf, Linker};
-use wasmtime_wasi::p2::bindings::{cli, filesystem};
+use wasmtime_wasi::WasiView;
+use wasmtime_wasi::cli::{WasiCli, WasiCliView};
+use wasmtime_wasi::p2::bindings::{cli, filesystem, random};
+use wasmtime_wasi::random::WasiRandom;
 
 use crate::files::WasiFiles;
 use crate::network;
@@ -23,19 +26,39 @@ impl HasData for HasFiles {
     type Data<'a> = WasiFiles<'a>;
 }
 
-pub(crate) fn build(engine: &wasmtime::Engine) -> wasmtime::Result<Linker<State>> {
-    let mut linker = Linker::new(engine);
-    wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
-    wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
-    bindings::plugpen::plugin::context::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
-    bindings::plugpen::plugin::bulk::add_to_linker::<_, HasFiles>(&mut linker, State::wasi_files)?;
-
-    linker.allow_shadowing(true);
-    cli::environment::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
-    filesystem::types::add_to_linker::<_, HasFiles>(&mut linker, State::wasi_files)?;
-    filesystem::preopens::add_to_linker::<_, HasFiles>(&mut linker, State::wasi_files)?;
-    network::tighten(&mut linker)?;
-    Ok(linker)
+/// The large interfaces are defined only if `component` imports them, to keep start-up short.
+pub(crate) fn build(component: &Component) -> wasmtime::Result<Linker<State>> {
+    let (engine, ty) = (component.engine(), component.component_type());
+    let imports = |package| ty.imports(engine).any(|(name, _)| name.starts_with(package));
+    let mut owned = Linker::new(engine);
+    let linker = owned.allow_shadowing(true);
+    if imports("wasi:sockets/") {
+        // This also defines the stock filesystem, which is replaced below if it is imported.
+        wasmtime_wasi::p2::add_to_linker_async(linker)?;
+        network::refuse_sockets(linker)?;
+    }
+    wasmtime_wasi::p2::add_to_linker_proxy_interfaces_async(linker)?;
+    random::insecure::add_to_linker::<_, WasiRandom>(linker, |state| state.ctx().ctx.random())?;
+    random::insecure_seed::add_to_linker::<_, WasiRandom>(linker, |state| {
+        state.ctx().ctx.random()
+    })?;
+    cli::environment::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    cli::exit::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    cli::terminal_input::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    cli::terminal_output::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    cli::terminal_stdin::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    cli::terminal_stdout::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    cli::terminal_stderr::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    bindings::plugpen::plugin::context::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    bindings::plugpen::plugin::bulk::add_to_linker::<_, HasFiles>(linker, State::wasi_files)?;
+    if imports("wasi:filesystem/") {
+        filesystem::types::add_to_linker::<_, HasFiles>(linker, State::wasi_files)?;
+        filesystem::preopens::add_to_linker::<_, HasFiles>(linker, State::wasi_files)?;
+    }
+    if imports("wasi:http/") {
+        network::add_http(linker)?;
+    }
+    Ok(owned)
 }
 
 /// Whether `component` imports any way to open or change a file.

@@ -7,7 +7,7 @@ use std::time::Instant;
 use plugpen_manifest::{Limit, Limits};
 use serde_json::{Map, Value};
 use wasmtime::Store;
-use wasmtime::component::{ComponentExportIndex, Instance, InstancePre};
+use wasmtime::component::{ComponentExportIndex, InstancePre};
 
 use crate::linker::bindings::exports::plugpen::plugin::tools;
 use crate::schedule::Lane;
@@ -165,7 +165,7 @@ impl Program {
                 let Entry::Tools { describe, .. } = &program.entry else {
                     wasmtime::bail!("it does not export {TOOLS_INTERFACE}");
                 };
-                let instance = program.instantiate(&mut store).await?;
+                let instance = program.linked.instantiate_async(&mut store).await?;
                 let describe = instance.get_typed_func::<(), (String,)>(&mut store, describe)?;
                 Ok(describe.call_async(&mut store, ()).await?.0)
             };
@@ -175,17 +175,13 @@ impl Program {
         describing.await
     }
 
-    async fn instantiate(&self, store: &mut Store<State>) -> wasmtime::Result<Instance> {
-        self.linked.instantiate_async(store).await
-    }
-
     async fn invoke(
         &self,
         store: &mut Store<State>,
         tool: &str,
         arguments: Map<String, Value>,
     ) -> wasmtime::Result<Vec<Content>> {
-        let instance = self.instantiate(store).await?;
+        let instance = self.linked.instantiate_async(&mut *store).await?;
         let call = match &self.entry {
             Entry::Plain(functions) => {
                 return plain::call(functions, store, instance, tool, arguments).await;

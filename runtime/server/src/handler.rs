@@ -6,11 +6,11 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use plugpen_host::{ATTACHMENT_TOOL, Content, Error, Host, MAX_PAGE_BYTES, Outcome, ServedTool};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
-    ToolAnnotations, object,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ClientNotification, ClientRequest,
+    ContentBlock, Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities,
+    ServerConfig, ServerResult, Tool, ToolAnnotations, object,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -49,7 +49,7 @@ impl ServerHandler for Handler {
         if name == ATTACHMENT_TOOL {
             return Ok(self.read_attachment(arguments).into());
         }
-        // Boxed, as rmcp moves this future several times before it first polls it.
+
         let calling: Pin<Box<dyn Future<Output = _> + Send>> =
             match context.meta.get_progress_token() {
                 Some(token) => {
@@ -63,6 +63,31 @@ impl ServerHandler for Handler {
             outcome = calling => Ok(result(outcome.map_err(protocol_error)?).into()),
             () = context.ct.cancelled() => Err(ErrorData::internal_error("the call was cancelled", None)),
         }
+    }
+}
+
+/// rmcp copies a request's future several times before it first polls it, and that one is large.
+pub(crate) struct Boxed(pub Handler);
+
+impl rmcp::Service<RoleServer> for Boxed {
+    fn handle_request(
+        &self,
+        request: ClientRequest,
+        context: RequestContext<RoleServer>,
+    ) -> impl Future<Output = Result<ServerResult, ErrorData>> + Send + '_ {
+        Box::pin(self.0.handle_request(request, context))
+    }
+
+    fn handle_notification(
+        &self,
+        notification: ClientNotification,
+        context: NotificationContext<RoleServer>,
+    ) -> impl Future<Output = Result<(), ErrorData>> + Send + '_ {
+        self.0.handle_notification(notification, context)
+    }
+
+    fn get_info(&self) -> ServerConfig {
+        ServerHandler::get_info(&self.0)
     }
 }
 

@@ -18,7 +18,7 @@ use rmcp::service::ServerInitializeError;
 /// It speaks the revisions that begin with `initialize`, and the stateless one of 2026-07-28.
 pub async fn serve_stdio(host: Host) -> io::Result<()> {
     let transport = stdio::Stdio::open()?;
-    match rmcp::serve_server(handler::Handler(host), transport).await {
+    match rmcp::serve_server(handler::Boxed(handler::Handler(host)), transport).await {
         Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(io::Error::other(error)),

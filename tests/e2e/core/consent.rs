@@ -139,3 +139,16 @@ fn a_plugins_own_words_cannot_act_on_the_terminal_or_fake_a_line() {
         assert_lacks(&shown, "\nAccess: none");
     }
 }
+
+#[test]
+fn taking_over_a_name_needs_consent_even_with_no_permissions() {
+    let scratch = Scratch::new();
+    let first = scratch.wat_package("one", &returning(1), json!({}));
+    scratch.install_from(&first, &["--enable"]).succeeds();
+    let second = scratch.sibling.join("one");
+    fs::rename(scratch.wat_package("one", &returning(2), json!({})), &second).unwrap();
+    scratch.install_from(&second, &["--enable"]).exits(3);
+    assert_eq!(scratch.call_run("one").text(), "1");
+    scratch.install_from(&second, &["--enable", "--allow"]).succeeds();
+    assert_eq!(scratch.call_run("one").text(), "2");
+}

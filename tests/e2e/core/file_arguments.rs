@@ -182,3 +182,14 @@ fn the_user_is_told_the_command_that_lifts_a_refusal_and_the_model_is_not() {
         assert_eq!(server.call("basics_read", arguments).text(), MARKER);
     }
 }
+
+#[test]
+fn a_folder_that_was_granted_and_then_revoked_is_closed_to_arguments() {
+    let scratch = Scratch::with("basics");
+    scratch.write("private/a.txt", "inside");
+    let read = || scratch.call("basics", "read", json!({"file": "private/a.txt"}));
+    scratch.run(&["grant", "basics", "--read", "private"]).succeeds();
+    assert_eq!(read().text(), "inside");
+    scratch.run(&["revoke", "basics", "--read", "private"]).succeeds();
+    read().fails().says("revoked");
+}

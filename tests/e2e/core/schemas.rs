@@ -77,3 +77,17 @@ fn a_deep_value_is_accepted_by_a_doubly_recursive_schema_in_time() {
     let deep = (0..60).fold(json!({}), |inner, _| json!({"next": inner}));
     assert_eq!(scratch.call("greedy", "ping", deep).text(), "pong");
 }
+
+#[test]
+fn patterns_share_one_budget() {
+    let scratch = Scratch::new();
+    let with = |count: usize, pattern: &str| {
+        let parts: Vec<_> =
+            (0..count).map(|n| json!({"pattern": format!("{pattern}{n}")})).collect();
+        install(&scratch, json!({"properties": {"text": {"anyOf": parts}}}))
+    };
+    with(513, "a").fails().says("512 patterns");
+    with(200, "(a{100}){150}").fails().says("too large");
+    with(2, "(a{100}){150}").succeeds();
+    with(200, "^[a-z]+-").succeeds();
+}

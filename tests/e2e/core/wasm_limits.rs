@@ -135,3 +135,22 @@ fn a_trap_is_a_crash_of_that_call_only() {
     let dividing = running("", "(i32.div_s (i32.const 1) (i32.const 0))");
     assert_stopped(&Scratch::new(), &dividing, json!({}), &["crashed", "divide by zero"]);
 }
+
+/// Nothing on the way back out is the start of a function or of a loop.
+#[test]
+fn the_deadline_ends_the_way_out_of_a_deep_recursion() {
+    let work =
+        "(f64.store (i32.const 0) (f64.sqrt (f64.div (f64.const 7) (f64.load (i32.const 0)))))";
+    let component = running(
+        &format!(
+            r#"(memory 1) (global $left (mut i32) (i32.const 10000))
+            (func $down
+                (global.set $left (i32.sub (global.get $left) (i32.const 1)))
+                (if (global.get $left) (then (call $down)))
+                {})"#,
+            work.repeat(40_000)
+        ),
+        "(f64.store (i32.const 0) (f64.const 3)) (call $down) (i32.const 1)",
+    );
+    assert_stopped(&Scratch::new(), &component, json!({"timeoutSeconds": 1}), &["timeoutSeconds"]);
+}

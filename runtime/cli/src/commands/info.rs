@@ -4,10 +4,10 @@ use std::io;
 use plugpen_host::PluginInfo;
 use serde::Serialize;
 
-use super::install::{summary, tool_lines};
 use super::list::state;
 use crate::context::{Context, Exit};
 use crate::terminal::say;
+use crate::wording::{summary, tool_lines};
 
 /// Scripts rely on a list for each kind of contribution, also those that plugpen does not load.
 #[derive(Serialize)]

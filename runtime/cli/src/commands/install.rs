@@ -1,11 +1,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use plugpen_host::{AccessLevel, Consent, Preview, ToolInfo};
-use plugpen_manifest::text;
+use plugpen_host::{AccessLevel, Consent, Preview};
 
 use crate::context::{Context, Exit};
 use crate::terminal::{self, note, write_line};
+use crate::wording::{summary, tool_lines};
 
 #[derive(clap::Args)]
 pub struct Install {
@@ -66,12 +66,8 @@ impl Install {
                 say(format!("Installed {id}. It is off; turn it on with `plugpen enable {id}`."))?
             }
         }
-        for setting in host.settings(&id)?.iter().filter(|setting| setting.missing) {
-            let value = if setting.secret { "-" } else { "VALUE" };
-            say(format!(
-                "It needs a setting: `plugpen settings {id} set {} {value}`.",
-                setting.key
-            ))?;
+        if let Err(problems) = host.check_settings(&id) {
+            problems.to_string().lines().try_for_each(|problem| say(problem.to_owned()))?;
         }
         Ok(Exit::Done)
     }
@@ -109,17 +105,4 @@ fn describe(mut out: impl Write, preview: &Preview) -> io::Result<()> {
         say(format!("  - {}{ask}", if is_new { "NEW: " } else { "" }))?;
     }
     Ok(())
-}
-
-pub fn tool_lines(tools: &[ToolInfo]) -> Vec<String> {
-    let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or(0);
-    let lines =
-        tools.iter().map(|tool| format!("  {:width$}  {}", tool.name, summary(&tool.description)));
-    tools.first().map(|_| "Tools:".to_owned()).into_iter().chain(lines).collect()
-}
-
-/// The start of a plugin's own words, without the runs of spaces that could fake a line of ours.
-pub fn summary(words: &str) -> String {
-    let words = words.split_whitespace().collect::<Vec<_>>().join(" ");
-    if words.len() > 160 { format!("{}…", text::head(&words, 160)) } else { words }
 }

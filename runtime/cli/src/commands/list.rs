@@ -1,8 +1,8 @@
 use plugpen_host::{PluginSummary, State};
 
-use super::install::summary;
 use crate::context::{Context, Exit};
 use crate::terminal::say;
+use crate::wording::summary;
 
 pub fn run(context: &Context) -> anyhow::Result<Exit> {
     context.print(&context.host()?.list()?, |plugins| {

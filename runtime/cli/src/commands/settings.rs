@@ -3,9 +3,9 @@ use std::io::{self, IsTerminal};
 use plugpen_host::{SettingInfo, SettingInput};
 use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 
-use super::install::summary;
 use crate::context::{Context, Exit};
 use crate::terminal::{self, note, say};
+use crate::wording::summary;
 
 #[derive(clap::Args)]
 pub struct Settings {

@@ -1,7 +1,7 @@
 //! Validates arguments against a schema that the plugin wrote, without letting it stall the host.
 
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::Instant;
 
 use jsonschema::{PatternOptions, Validator};
 use plugpen_manifest::{Tool, has_bounded_cost, text};
@@ -13,25 +13,29 @@ use super::{Status, Stop};
 const SMALL_ARGUMENTS: usize = 1024;
 /// Up to this weight, a refusal says where the mistake is.
 const EXPLAINED_ARGUMENTS: usize = 20_000;
-const MAX_PATTERN_BYTES: usize = 1 << 20;
+/// Shared out among the patterns of one plugin.
+const PATTERN_BYTES: usize = 16 << 20;
 const MAX_MESSAGE_BYTES: usize = 2000;
 
 pub(crate) struct Checker {
     schema: Value,
     is_quick: bool,
     recursions: usize,
+    pattern_bytes: usize,
     validator: OnceLock<Result<Validator, String>>,
 }
 
 type Checked<H> = Result<(Map<String, Value>, H), Stop>;
 
 impl Checker {
-    pub fn new(tool: &Tool) -> Self {
+    /// `patterns` is the number in the whole plugin.
+    pub fn new(tool: &Tool, patterns: usize) -> Self {
         let schema = Value::Object((*tool.parameters).clone());
         Self {
             is_quick: has_bounded_cost(&schema),
             schema,
-            recursions: tool.recursions,
+            recursions: tool.cost.recursions,
+            pattern_bytes: PATTERN_BYTES / patterns.max(4),
             validator: OnceLock::new(),
         }
     }
@@ -39,7 +43,10 @@ impl Checker {
     /// Fails if the schema is not valid JSON Schema.
     pub fn validator(&self) -> Result<&Validator, &str> {
         let validator = self.validator.get_or_init(|| {
-            let patterns = PatternOptions::fancy_regex().size_limit(MAX_PATTERN_BYTES);
+            // This engine takes linear time, and so has no look-around or back-references.
+            let patterns = PatternOptions::regex()
+                .size_limit(self.pattern_bytes)
+                .dfa_size_limit(self.pattern_bytes);
             let built =
                 jsonschema::options().offline().with_pattern_options(patterns).build(&self.schema);
             built.map_err(|error| {
@@ -53,19 +60,19 @@ impl Checker {
         validator.as_ref().map_err(String::as_str)
     }
 
-    /// Gives `None` after `patience`. A check that runs on keeps `held`, so few can pile up.
+    /// Gives `None` at `patience`. A check that runs on keeps `held`, so few can pile up.
     pub(super) async fn check<H: Send + 'static>(
         self: &Arc<Self>,
         arguments: Value,
         held: H,
-        patience: Duration,
+        patience: Instant,
     ) -> Option<Checked<H>> {
         if self.is_quick && weight(&arguments, 1) <= SMALL_ARGUMENTS {
             return Some(self.check_now(arguments, held));
         }
         let checker = self.clone();
         let checking = tokio::task::spawn_blocking(move || checker.check_now(arguments, held));
-        Box::pin(tokio::time::timeout(patience, checking)).await.ok()?.ok()
+        Box::pin(tokio::time::timeout_at(patience.into(), checking)).await.ok()?.ok()
     }
 
     fn check_now<H>(&self, arguments: Value, held: H) -> Checked<H> {

@@ -1,23 +1,15 @@
 //! Turns the arguments that name files into grants for one call.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use plugpen_manifest::{Access, FileArgument, Tool};
-use plugpen_sandbox::{Extent, Grant, Journal, Reason, Target, View, normalize};
+use plugpen_sandbox::{Extent, Grant, Journal, Reason, Target, View, normalize, real_path};
 use serde_json::{Map, Value};
 
 use super::{Status, Stop};
 use crate::host::Workspace;
 
 const MAX_PATH_BYTES: usize = 4096;
-
-/// `path` with its links resolved as far as it exists.
-pub(crate) fn real_path(path: &Path) -> PathBuf {
-    let resolved = path
-        .ancestors()
-        .find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
-    resolved.map_or_else(|| path.to_owned(), |(start, rest)| normalize(&start, rest))
-}
 
 /// Replaces each file argument by its real path, and returns the grants for those paths.
 pub(super) fn admit(

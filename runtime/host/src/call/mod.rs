@@ -15,7 +15,7 @@ use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 pub(crate) use self::arguments::Checker;
-pub(crate) use self::files::real_path;
+
 use self::outcome::Stop;
 pub use self::outcome::{Denial, Outcome, Status};
 use self::receipt::Receipt;
@@ -115,8 +115,9 @@ impl Shared {
         receipt.capabilities = Some(capabilities.clone());
         let timeout = Duration::from_secs(capabilities.limits.get(Limit::Timeout).into());
 
-        let own_turn = turn(&plugin.running, timeout).await?;
-        let checked = plugin.checker(index).check(arguments, own_turn, timeout).await;
+        let patience = receipt.started + timeout;
+        let own_turn = turn(&plugin.running, patience).await?;
+        let checked = plugin.checker(index).check(arguments, own_turn, patience).await;
         let (mut arguments, own_turn) = checked.ok_or_else(|| out_of_time(&capabilities))??;
         let file_arguments = files::admit(
             tool,
@@ -125,8 +126,10 @@ impl Shared {
             &self.workspace,
             &receipt.journal,
         )?;
+        // Compiling has a limit of its own.
+        let left = patience.saturating_duration_since(Instant::now());
         let program = plugin.program(self).await?;
-        let turns = (own_turn, turn(&self.running, timeout).await?);
+        let turns = (own_turn, turn(&self.running, Instant::now() + left).await?);
 
         let call = Call {
             capabilities,
@@ -144,11 +147,12 @@ fn out_of_time(capabilities: &Capabilities) -> Failure {
 }
 
 /// Waits until fewer calls are running than `running` allows.
-async fn turn(running: &Arc<Semaphore>, patience: Duration) -> Result<OwnedSemaphorePermit, Stop> {
+async fn turn(running: &Arc<Semaphore>, patience: Instant) -> Result<OwnedSemaphorePermit, Stop> {
     if let Ok(permit) = running.clone().try_acquire_owned() {
         return Ok(permit);
     }
-    let waited = Box::pin(tokio::time::timeout(patience, running.clone().acquire_owned())).await;
+    let waited =
+        Box::pin(tokio::time::timeout_at(patience.into(), running.clone().acquire_owned())).await;
     waited.ok().and_then(Result::ok).ok_or_else(|| {
         let (own, all) =
             (crate::plugin::MAX_CALLS_OF_ONE_PLUGIN, plugpen_sandbox::MAX_CONCURRENT_CALLS);

@@ -20,7 +20,7 @@ pub(super) struct Receipt<'a> {
     host: &'a Shared,
     entry: &'a Entry,
     tool: &'a str,
-    started: Instant,
+    pub started: Instant,
     written: bool,
 }
 

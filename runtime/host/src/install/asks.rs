@@ -38,6 +38,7 @@ enum Kind {
     Secret { name: String, usage: SecretUse },
     Storage,
     Limit(Limit, u32),
+    Replace(String),
 }
 
 pub(crate) fn asks(extension: &Extension) -> Vec<Ask> {
@@ -61,6 +62,10 @@ pub(crate) fn asks(extension: &Extension) -> Vec<Ask> {
 }
 
 impl Ask {
+    pub(super) fn replace(source: String) -> Self {
+        Self(Kind::Replace(source))
+    }
+
     /// Whether a user who agreed to this has agreed to `other`.
     pub fn includes(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
@@ -130,6 +135,7 @@ impl fmt::Display for Ask {
                     caution(origin)
                 )
             }
+            Kind::Replace(source) => write!(f, "replace the plugin from {source}"),
             Kind::Storage => {
                 f.write_str("keep data in a private folder, across calls and workspaces")
             }

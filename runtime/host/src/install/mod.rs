@@ -100,7 +100,7 @@ impl Host {
         let Preview {
             metadata: Metadata { id, version, .. }, source, access, asks, staged, ..
         } = preview;
-        Records::update(&self.0.home, |records, _| {
+        Records::update(&self.0.home, |records| {
             // Another process may have changed what is installed since the preview.
             if consent == Consent::NotGiven
                 && !self.0.compare(id.as_str(), &source, &asks)?.0.is_empty()
@@ -137,7 +137,7 @@ impl Host {
 
     /// Turns a plugin on or off in every workspace.
     pub fn set_enabled(&self, id: &str, enabled: bool) -> Result<()> {
-        Records::update(&self.0.home, |records, _| {
+        Records::update(&self.0.home, |records| {
             records.find(id).map(|record| record.enabled = enabled)
         })
     }
@@ -145,7 +145,7 @@ impl Host {
     /// Removes a plugin and its grants. Its settings, secrets, storage and log stay unless `purge` is set.
     pub fn remove(&self, id: &str, purge: bool) -> Result<()> {
         let home = &self.0.home;
-        Records::update(home, |records, _| {
+        Records::update(home, |records| {
             let removed = records.position(id).map(|index| drop(records.plugins.remove(index)));
             let purged = id.to_owned().try_into().ok().filter(|_| purge);
             let folders: Vec<_> = purged
@@ -178,10 +178,11 @@ impl Shared {
             })?);
         }
         let package = Package::new(manifest, facts).map_err(fail)?;
+        let patterns = package.extension().map_or(0, Extension::patterns);
         for (index, tool) in package.tools().iter().enumerate() {
-            if let Err(problem) = Checker::new(tool).validator() {
+            if let Err(problem) = Checker::new(tool, patterns).validator() {
                 return Err(fail(format!(
-                    "x-plugpen.tools[{index}].parameters: is not valid JSON Schema {problem}"
+                    "x-plugpen.tools[{index}].parameters: is not valid JSON Schema, or has a pattern that is too large or uses look-around, {problem}"
                 ))
                 .into());
             }
@@ -225,6 +226,8 @@ impl Shared {
             .map(asks)
             .unwrap_or_default();
         let new = wanted.iter().filter(|ask| !agreed.iter().any(|known| known.includes(ask)));
-        Ok((new.cloned().collect(), installed.map(|entry| entry.record.source.clone())))
+        let replaces = installed.map(|entry| entry.record.source.clone());
+        let taking_over = replaces.clone().filter(|_| same_source.is_none()).map(Ask::replace);
+        Ok((new.cloned().chain(taking_over).collect(), replaces))
     }
 }

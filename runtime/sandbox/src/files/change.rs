@@ -1,9 +1,9 @@
 //! Meters what a call writes, and undoes the writes that it did not finish.
 //!
-//! A write is finished when the guest closes the file or returns. If the call is stopped before
-//! that, by a quota, a full disk, a crash or its deadline, the file is as it was: a new one is
-//! removed, a replaced one was never touched, and what was appended is cut off. Only bytes
-//! overwritten in place stay changed.
+//! A write is finished when the guest closes the file, changes its path in another way, or returns.
+//! If the call is stopped before that, by a quota, a full disk, a crash or its deadline, the file is
+//! as it was: a new one is removed, a replaced one was never touched, and what was appended is cut
+//! off. Only bytes overwritten or cut off in place stay changed.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -68,17 +68,10 @@ impl Meter {
 }
 
 enum Undo {
-    Remove,
     /// The writes go to this file beside the original, which it replaces when they are finished.
-    Discard {
-        staged: OsString,
-        replaced_bytes: u64,
-    },
+    Discard { staged: OsString, replaced_bytes: u64 },
     /// Done only if the file still ends where this call left it, as others may append too.
-    Shorten {
-        to: u64,
-        from: u64,
-    },
+    Shorten { to: u64, from: u64, created: bool },
 }
 
 /// The writes to one open file.
@@ -93,11 +86,11 @@ impl Change {
     }
 
     pub fn create(place: &Place) -> Self {
-        Self::new(place, Undo::Remove)
+        Self::new(place, Undo::Shorten { to: 0, from: 0, created: true })
     }
 
     pub fn edit(place: &Place, length: u64) -> Self {
-        Self::new(place, Undo::Shorten { to: length, from: length })
+        Self::new(place, Undo::Shorten { to: length, from: length, created: false })
     }
 
     /// Opens an empty file that will take the place of the one that `old` describes.
@@ -171,7 +164,7 @@ impl OpenFile {
             if let Some(Undo::Discard { replaced_bytes, .. }) = *undo { replaced_bytes } else { 0 };
         self.meter.charge_storage(&change.place, growth, freed)?;
         let result = action(&self.file);
-        if let Some(Undo::Shorten { to, from }) = &mut *undo {
+        if let Some(Undo::Shorten { to, from, .. }) = &mut *undo {
             let after = if result.is_ok() { end(before) } else { self.file.metadata()?.len() };
             *to = if *from == before { after.min(*to) } else { after.min(before) };
             *from = after;
@@ -185,7 +178,7 @@ impl Drop for OpenFile {
         let Some(Change { place, undo }) = &mut self.change else { return };
         let length = || self.file.metadata().map(|metadata| metadata.len()).ok();
         let undone = match &*undo.get_mut() {
-            Some(Undo::Remove) => {
+            Some(Undo::Shorten { to: 0, from, created: true }) if length() == Some(*from) => {
                 let inode = |metadata: Metadata| metadata.ino();
                 let (there, ours) =
                     (place.folder.symlink_metadata(&place.name), Metadata::from_file(&self.file));
@@ -193,7 +186,7 @@ impl Drop for OpenFile {
                 if still_ours { place.folder.remove_file(&place.name) } else { Ok(()) }
             }
             Some(Undo::Discard { staged, .. }) => place.folder.remove_file(staged),
-            Some(Undo::Shorten { to, from }) if to < from && length() == Some(*from) => {
+            Some(Undo::Shorten { to, from, .. }) if to < from && length() == Some(*from) => {
                 self.file.set_len(*to)
             }
             _ => Ok(()),
@@ -204,11 +197,27 @@ impl Drop for OpenFile {
 }
 
 impl Files {
+    /// The name under which the unfinished replacement of `path` is being written.
+    pub(super) fn staged_name(&self, path: &Path) -> Option<OsString> {
+        let change = self.unfinished.iter().rfind(|file| file.path == path)?.change.as_ref()?;
+        match &*change.undo.lock() {
+            Some(Undo::Discard { staged, .. }) => Some(staged.clone()),
+            _ => None,
+        }
+    }
+
     /// Makes the writes to each file whose path is `chosen` final.
     pub(crate) fn keep_changes(
         &mut self,
         chosen: impl Fn(&Path) -> bool,
     ) -> std::result::Result<(), Failure> {
+        if self.unfinished.is_empty() {
+            return Ok(());
+        }
+        // A guest that is told of a used-up quota closes its files on the way out, half written.
+        if let Some(failure) = self.journal.entries().failure.clone() {
+            return Err(failure);
+        }
         for file in self.unfinished.extract_if(.., |file| chosen(&file.path)) {
             file.change.iter().try_for_each(Change::keep).map_err(|error| {
                 match Error::from(error) {

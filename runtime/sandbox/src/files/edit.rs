@@ -38,6 +38,7 @@ impl Files {
 
     pub(super) fn remove_file(&mut self, path: PathBuf) -> Result<()> {
         let place = self.locate(path, Need::Change)?;
+        self.keep_link(&place)?;
         place.folder.remove_file(&place.name)?;
         self.note_use(Access::Write, &place.path);
         Ok(())
@@ -107,6 +108,18 @@ impl Files {
         Ok(())
     }
 
+    /// Where a sensitive name is a link, any other link may be on its way, and replacing that one
+    /// would change what the name leads to.
+    fn keep_link(&self, place: &Place) -> Result<()> {
+        let matters = self.link_targets.as_ref().is_some_and(|targets| !targets.is_empty());
+        if matters
+            && place.folder.symlink_metadata(&place.name).is_ok_and(|found| found.is_symlink())
+        {
+            return Err(self.refuse(Access::Write, &place.path, Reason::SymbolicLink));
+        }
+        Ok(())
+    }
+
     /// The workspace and the private folder stay where they are.
     fn locate_movable(&mut self, path: PathBuf, need: Need) -> Result<Place> {
         let place = self.locate(path, need)?;
@@ -122,6 +135,7 @@ impl Files {
     fn locate_both_ends(&mut self, from: PathBuf, to: PathBuf) -> Result<(Place, Place, bool)> {
         let (from, to) =
             (self.locate_movable(from, Need::Change)?, self.locate_movable(to, Need::Create)?);
+        self.keep_link(&to)?;
         let kind = from.folder.symlink_metadata(&from.name)?.file_type();
         // From another folder, the same link may lead other programs anywhere.
         if kind.is_symlink() {

@@ -139,9 +139,14 @@ impl Files {
                 .judge(&path, need.access())
                 .map_err(|reason| self.refuse(need.access(), &path, reason))?;
             // A guest that looks at a file it is still writing must see what it wrote.
-            self.keep_changes(|written| written == path)?;
+            let staged = if need == Need::Read {
+                self.staged_name(&path)
+            } else {
+                self.keep_changes(|written| written == path).map(|()| None)?
+            };
             let real = verdict.real.as_deref().unwrap_or(&path);
-            let name = real.file_name().unwrap_or(OsStr::new(".")).to_owned();
+            let name =
+                staged.unwrap_or_else(|| real.file_name().unwrap_or(OsStr::new(".")).to_owned());
             let creatable_depth = if need == Need::Create { verdict.granted_depth } else { 0 };
             let folder = match self.reach(real.parent().unwrap_or(real), creatable_depth)? {
                 Reached::Folder(folder) => folder,
@@ -226,6 +231,14 @@ impl Files {
     }
 }
 
+/// `path`, which is absolute, with its links resolved as far as it exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    let resolved = path
+        .ancestors()
+        .find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
+    resolved.map_or_else(|| path.to_owned(), |(start, rest)| normalize(&start, rest))
+}
+
 /// Projects often make `.env`, `AGENTS.md` or a Git hook a link, and the file behind it is then as
 /// sensitive.
 fn link_targets(workspace: &Path) -> Vec<(PathBuf, Reason)> {
@@ -234,8 +247,9 @@ fn link_targets(workspace: &Path) -> Vec<(PathBuf, Reason)> {
     let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
     let sensitive = links.map(|entry| entry.path()).chain([hooks.clone()]).filter_map(|link| {
         let reason = names::objection(&link, Access::Write, workspace)?;
-        let written = normalize(link.parent()?, &link.read_link().ok()?);
-        Some((link.canonicalize().unwrap_or(written), reason))
+        // One step at a time, since the file at the end may not exist yet.
+        let step = |path: &PathBuf| Some(real_path(&path.parent()?.join(path.read_link().ok()?)));
+        Some((std::iter::successors(step(&link), step).take(MAX_LINKS).last()?, reason))
     });
     sensitive.collect()
 }

@@ -1,5 +1,6 @@
 //! A plugin's private folder, and how full it is.
 
+use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -39,11 +40,14 @@ impl Storage {
         fits(used)
     }
 
+    /// What cannot be measured, such as a path that is too long, counts as full.
     fn count(&self) -> u64 {
-        let entries = walkdir::WalkDir::new(&self.path).min_depth(1).into_iter().flatten();
-        let sizes = entries.map(|entry| {
-            entry.metadata().map_or(0, |data| if data.is_file() { data.len() } else { 0 })
+        let entries = walkdir::WalkDir::new(&self.path).min_depth(1).into_iter();
+        let sizes = entries.map(|entry| match entry.and_then(|entry| entry.metadata()) {
+            Ok(found) => ENTRY_BYTES + if found.is_file() { found.len() } else { 0 },
+            Err(error) if error.io_error().is_some_and(|cause| cause.kind() == NotFound) => 0,
+            Err(_) => u64::MAX,
         });
-        sizes.map(|size| size + ENTRY_BYTES).sum()
+        sizes.fold(0, u64::saturating_add)
     }
 }

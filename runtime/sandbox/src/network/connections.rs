@@ -51,7 +51,8 @@ pub(super) struct Destination {
 #[derive(Default)]
 pub struct Connections {
     route: Route,
-    clients: Mutex<HashMap<Destination, Client>>,
+    /// By destination, and by whether they go through the proxy.
+    clients: Mutex<HashMap<(Destination, bool), Client>>,
 }
 
 impl Connections {
@@ -66,19 +67,24 @@ impl Connections {
         destination: Destination,
         host: Option<&str>,
     ) -> Result<Client, BoxError> {
-        let proxy = self.route.proxy.as_ref().filter(|_| destination.private.is_empty());
         let checker = || Checker {
             resolver: self.route.resolver.clone(),
             private: destination.private.clone(),
         };
-        // The proxy does its own look-up, and may know names that this machine does not.
-        if let (Some(_), Some(host)) = (proxy, host)
-            && let Err(error) = checker().addresses(host.to_owned()).await
-            && error.is::<PrivateAddress>()
-        {
-            return Err(error);
+        let mut proxy = self.route.proxy.as_ref();
+        if proxy.is_some() {
+            let addresses = match host {
+                Some(host) => match checker().addresses(host.to_owned()).await {
+                    Err(error) if error.is::<PrivateAddress>() => return Err(error),
+                    // The proxy does its own look-up, and may know names that this machine does not.
+                    found => found.unwrap_or_default(),
+                },
+                None => destination.origin.addresses(),
+            };
+            // A granted address on this machine or its network means something else at the proxy.
+            proxy = proxy.filter(|_| addresses.into_iter().all(is_public));
         }
-        if let Some(client) = self.clients.lock().get(&destination) {
+        if let Some(client) = self.clients.lock().get(&(destination.clone(), proxy.is_some())) {
             return Ok(client.clone());
         }
         let needs_roots =
@@ -98,7 +104,7 @@ impl Connections {
         if clients.len() >= MAX_ORIGINS_KEPT {
             clients.clear();
         }
-        Ok(clients.entry(destination).or_insert(client).clone())
+        Ok(clients.entry((destination, proxy.is_some())).or_insert(client).clone())
     }
 }
 

@@ -24,8 +24,11 @@ fn refuse<T>(context: &Context, what: String) -> Refused<T> {
     Ok((Err(ErrorCode::AccessDenied),))
 }
 
-pub(crate) fn tighten(linker: &mut Linker<State>) -> wasmtime::Result<()> {
-    let name = |interface: &str| format!("wasi:{interface}@{WASI_VERSION}");
+fn name(interface: &str) -> String {
+    format!("wasi:{interface}@{WASI_VERSION}")
+}
+
+pub(crate) fn refuse_sockets(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     linker.instance(&name("sockets/tcp-create-socket"))?.func_wrap(
         "create-tcp-socket",
         |context: Context, _: (IpAddressFamily,)| {
@@ -43,8 +46,11 @@ pub(crate) fn tighten(linker: &mut Linker<State>) -> wasmtime::Result<()> {
         |context: Context, (_, host): (Resource<Network>, String)| {
             refuse::<ResolveAddressStream>(&context, format!("a name look-up of {host}"))
         },
-    )?;
+    )
+}
 
+pub(crate) fn add_http(linker: &mut Linker<State>) -> wasmtime::Result<()> {
+    wasmtime_wasi_http::p2::add_only_http_to_linker_async(linker)?;
     let mut http = linker.instance(&name("http/types"))?;
     http.func_wrap(
         "[method]outgoing-request.set-method",

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use plugpen_manifest::Origin;
 
 pub use self::connections::{Connections, Resolver, Route};
-pub(crate) use self::imports::tighten;
+pub(crate) use self::imports::{add_http, refuse_sockets};
 pub use self::scrub::Scrubber;
 pub use self::secret::SentSecret;
 pub(crate) use self::sender::Sender;

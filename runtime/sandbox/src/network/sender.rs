@@ -66,6 +66,7 @@ impl WasiHttpHooks for Sender {
         false
     }
 
+    /// The default allocates a filter for each header.
     fn is_forbidden_header(&mut self, name: &http::HeaderName) -> bool {
         wasmtime_wasi_http::DEFAULT_FORBIDDEN_HEADERS.contains(name)
     }

@@ -86,3 +86,28 @@ fn a_crash_or_a_cancellation_undoes_unfinished_writes() {
     });
     files.gives(&["read", "replaced"], "original");
 }
+
+#[test]
+fn looking_at_an_unfinished_replacement_does_not_finish_it() {
+    let mut files = limited(json!({"writeMiB": 1}));
+    files.scratch.write("a", "original");
+    let (begin, look) = (["write-unfinished", "a", "par"], ["read", "a"]);
+    assert_has(&files.run(&[&begin, &look, &["write-bytes", "b", "1100000"]]).error(), "writeMiB");
+    assert_eq!(files.on_disk("a"), "original");
+    assert_has(&files.run(&[&begin, &look]).text(), "par");
+    assert_eq!(files.on_disk("a"), "par");
+}
+
+#[test]
+fn undoing_a_new_file_keeps_what_another_call_added_to_it() {
+    let mut files = Files::writer();
+    let log = files.scratch.workspace.join("log");
+    let first = files
+        .server
+        .start_call("files_run", script(&[&["append-unfinished", "log", "a"], &["sleep"]]));
+    wait_until("the first call has written", || log.metadata().is_ok_and(|file| file.len() == 1));
+    files.does(&["append", "log", "b"]);
+    files.server.cancel(first);
+    assert_eq!(files.server.close(), Some(0));
+    assert_eq!(std::fs::read_to_string(log).unwrap(), "ab");
+}

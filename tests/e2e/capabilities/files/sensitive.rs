@@ -154,3 +154,17 @@ fn the_script_behind_a_linked_git_hook_is_not_writable() {
     files.gives(&["read", "scripts/check"], "original");
     files.does(&["write", "scripts/other", "changed"]);
 }
+
+#[test]
+fn a_link_on_the_way_to_a_protected_links_target_cannot_be_replaced() {
+    let mut files = Files::writer();
+    files.scratch.write("documentation/rules.md", "original");
+    files.link("spare", "documentation");
+    files.does(&["remove", "spare"]);
+    files.link("docs", "documentation");
+    files.link("AGENTS.md", "docs/rules.md");
+    files.link("CLAUDE.md", "docs/missing.md");
+    files.is_refused(&["remove", "docs"]);
+    files.is_refused(&["write", "documentation/missing.md", "planted"]);
+    assert_eq!(files.on_disk("AGENTS.md"), "original");
+}

@@ -96,3 +96,18 @@ fn replacing_a_file_does_not_leave_room_that_is_not_there() {
     assert_has(&result.error(), "storageMiB");
     files.gives(&["list", "/.plugpen/storage"], "note");
 }
+
+#[test]
+fn files_at_paths_too_long_to_measure_are_not_free() {
+    let patch = json!({"permissions": with_storage(), "limits": {"storageMiB": 1}});
+    let mut files = Files::patched(Scratch::new(), patch);
+    let deep = format!("/.plugpen/storage{}", format!("/{}", "d".repeat(201)).repeat(20));
+    files.does(&["write-bytes", NOTE, "1000"]);
+    let (first, second) = (format!("{deep}/a"), format!("{deep}/b"));
+    let steps: [&[&str]; 3] = [
+        &["make-folders", &deep],
+        &["write-bytes", &first, "900000"],
+        &["write-bytes", &second, "900000"],
+    ];
+    assert_has(&files.run(&steps).error(), "storageMiB");
+}

@@ -122,3 +122,18 @@ fn adding_headers_forever_is_stopped_by_their_size() {
     assert_has(&error, "header");
     assert_eq!(records(&net.scratch, &[])[0]["outcome"], "limit");
 }
+
+#[test]
+fn a_download_that_passes_its_limit_leaves_the_old_file() {
+    let site = Site::answering(misbehave);
+    let mut patch = reaching(&[&site]);
+    patch["limits"] = json!({"transferMiB": 1});
+    patch["permissions"]["files"] = json!([{"path": ".", "access": "write"}]);
+    let mut net = Net::patched(patch);
+    let file = net.scratch.write("saved", "original");
+    let mut save = |path| net.call("save", json!({"url": site.url(path), "path": "saved"}));
+    assert_has(&save("/endless").error(), "transferMiB");
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), "original");
+    save("/gzip").text();
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), "hello");
+}

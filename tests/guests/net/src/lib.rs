@@ -58,6 +58,13 @@ fn download(url: String, times: Option<u32>, stop_at: Option<u64>) -> Result<Str
     Ok(bytes.to_string())
 }
 
+/// Stream a body into a file.
+#[tool]
+fn save(url: String, path: String) -> Result<()> {
+    io::copy(&mut http::get(&url)?, &mut std::fs::File::create(path)?)?;
+    Ok(())
+}
+
 /// Return the settings, environment and arguments as JSON, backwards.
 #[tool]
 fn surroundings() -> Result<String> {
@@ -98,4 +105,4 @@ fn sockets(tcp: String, udp: String) -> Result<Json<Value>> {
     })))
 }
 
-export!(send, download, surroundings, spill, sockets, raw::send_raw, raw::add_headers_forever);
+export!(save, send, download, surroundings, spill, sockets, raw::send_raw, raw::add_headers_forever);

@@ -1,0 +1,76 @@
+//! Makes a guest stoppable after every call that it makes.
+//!
+//! Wasmtime looks at the clock only where a function or a loop begins. Straight-line host calls, or
+//! the way back out of a deep recursion, pass neither, and can run for minutes. So before a
+//! component is compiled, an empty loop is put after each call. That leaves at most one function's
+//! body between two checks. The result is validated like any other component.
+
+use wasm_encoder::Encode;
+use wasmparser::{BinaryReader, CodeSectionReader, FunctionBody, Operator};
+
+/// `loop` with no type, and `end`.
+const CHECKPOINT: [u8; 3] = [0x03, 0x40, 0x0B];
+const HEADER_BYTES: usize = 8;
+/// Composed components are two or three deep.
+const MAX_NESTING: usize = 64;
+
+const MODULE_SECTION: u8 = 1;
+const COMPONENT_SECTION: u8 = 4;
+const CODE_SECTION: u8 = 10;
+
+/// `binary` is a component, or a core module within one.
+pub(crate) fn insert(binary: &[u8], depth: usize) -> wasmtime::Result<Vec<u8>> {
+    wasmtime::ensure!(depth <= MAX_NESTING, "it is nested over {MAX_NESTING} levels deep");
+    let mut reader = BinaryReader::new(binary, 0);
+    let mut output = reader.read_bytes(HEADER_BYTES)?.to_vec();
+    let is_component = wasmparser::Parser::is_component(binary);
+    while !reader.eof() {
+        let id = reader.read_u8()?;
+        let length = reader.read_var_u32()?;
+        let section = reader.read_bytes(length as usize)?;
+        output.push(id);
+        match id {
+            MODULE_SECTION | COMPONENT_SECTION if is_component => {
+                insert(section, depth + 1)?.encode(&mut output)
+            }
+            CODE_SECTION if !is_component => code_section(section)?.encode(&mut output),
+            _ => section.encode(&mut output),
+        }
+    }
+    Ok(output)
+}
+
+fn code_section(section: &[u8]) -> wasmparser::Result<Vec<u8>> {
+    let functions = CodeSectionReader::new(BinaryReader::new(section, 0))?;
+    let mut output = Vec::with_capacity(section.len());
+    functions.count().encode(&mut output);
+    for body in functions {
+        function(&body?, section)?.encode(&mut output);
+    }
+    Ok(output)
+}
+
+fn function(body: &FunctionBody, section: &[u8]) -> wasmparser::Result<Vec<u8>> {
+    let (mut output, mut copied) = (Vec::new(), body.range().start);
+    let mut operators = body.get_operators_reader()?;
+    while !operators.eof() {
+        use Operator::{
+            Call, CallIndirect, MemoryGrow, TableCopy, TableFill, TableGrow, TableInit,
+        };
+        if let Call { .. }
+        | CallIndirect { .. }
+        | MemoryGrow { .. }
+        | TableGrow { .. }
+        | TableFill { .. }
+        | TableCopy { .. }
+        | TableInit { .. } = operators.read()?
+        {
+            let end = operators.original_position();
+            output.extend_from_slice(&section[copied..end]);
+            output.extend_from_slice(&CHECKPOINT);
+            copied = end;
+        }
+    }
+    output.extend_from_slice(&section[copied..body.range().end]);
+    Ok(output)
+}
