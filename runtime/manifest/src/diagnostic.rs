@@ -10,6 +10,8 @@ pub enum Severity {
     Error,
     /// One part of the plugin has no effect.
     Warn,
+    /// Worth knowing, with nothing to fix.
+    Info,
 }
 
 /// Something wrong with a package.
@@ -26,6 +28,7 @@ impl fmt::Display for Diagnostic {
         let label = match self.severity {
             Severity::Error => "error",
             Severity::Warn => "warning",
+            Severity::Info => "note",
         };
         write!(f, "{label}: {}", self.message)
     }
@@ -65,6 +68,20 @@ impl Report<'_> {
 
     pub fn warn(&mut self, key: &str, problem: impl fmt::Display) {
         self.add(Severity::Warn, key, problem);
+    }
+
+    pub fn info(&mut self, key: &str, fact: impl fmt::Display) {
+        self.add(Severity::Info, key, fact);
+    }
+
+    /// Says that a part is not in the model, and why.
+    pub fn left_out(&mut self, key: &str, problem: impl fmt::Display) {
+        self.warn(key, format_args!("{problem}; this part is left out"));
+    }
+
+    /// The part, unless it has a problem, which is then reported.
+    pub fn keep<T>(&mut self, key: &str, part: Result<T, String>) -> Option<T> {
+        part.map_err(|problem| self.left_out(key, problem)).ok()
     }
 
     pub fn has_errors(&self) -> bool {

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Agents cope with a few hundred tools in all, so no one plugin needs more.
-const MAX_TOOLS: usize = 1000;
+pub(crate) const MAX_TOOLS: usize = 1000;
 /// The host compiles each, outside the sandbox.
 const MAX_PATTERNS: usize = 512;
 /// Each is a line that the user must read before agreeing.

@@ -3,23 +3,39 @@
 //! Everything that a plugin asks for is parsed into a type here, at the edge, so that later layers
 //! never interpret its strings. This crate has no engine, no network and no home.
 
+mod access;
 mod address;
+mod contribution;
+mod declared;
+mod dependency;
 mod diagnostic;
 mod extension;
+mod fields;
+mod files;
 mod folder;
+pub mod kiki;
 mod limits;
 mod metadata;
 mod origin;
 mod package;
+mod scan;
 mod schema;
 mod secret;
 mod settings;
 pub mod text;
 mod tool;
 
+pub use access::{AccessLevel, Request};
 pub use address::is_public;
+pub use contribution::{Contribution, Kind};
+pub use declared::{
+    CommandLine, Declared, Dialect, Hook, HookEvent, Interface, Launch, McpServer, Program,
+    ProgramKind, Remote, Transport,
+};
+pub use dependency::VersionRange;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use extension::{Extension, Permissions};
+pub use fields::Text;
 pub use folder::{Access, FolderPermission, InnerPath};
 pub use limits::{Limit, Limits};
 pub use metadata::{Metadata, PluginId};

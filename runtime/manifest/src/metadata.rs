@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::diagnostic::Report;
-use crate::text;
+use crate::{Dialect, text};
 
 const MAX_ID_LENGTH: usize = 64;
 
@@ -67,7 +67,11 @@ pub struct Metadata {
 }
 
 impl Metadata {
-    pub(crate) fn read(document: &Map<String, Value>, report: &mut Report) -> Option<Self> {
+    pub(crate) fn read(
+        document: &Map<String, Value>,
+        dialect: Dialect,
+        report: &mut Report,
+    ) -> Option<Self> {
         let mut field = |key: &str| {
             let value = document.get(key)?;
             let value = if key == "author" { value.get("name").unwrap_or(value) } else { value };
@@ -81,6 +85,9 @@ impl Metadata {
         let (homepage, license) = (field("homepage"), field("license"));
         let keywords = document.get("keywords").and_then(Value::as_array).into_iter().flatten();
         let id = match document.get("name").and_then(Value::as_str) {
+            Some(name) if dialect == Dialect::ClaudeCode => {
+                PluginId::try_from(name.trim().to_ascii_lowercase().replace('.', "-"))
+            }
             Some(name) => PluginId::try_from(name.trim().to_owned()),
             None => Err("is missing or not text; add one such as \"name\": \"table-audit\"".into()),
         };

@@ -1,31 +1,24 @@
-use std::fs::File;
-use std::io::Read;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
+use crate::declared::CLAUDE_MANIFEST;
 use crate::diagnostic::Report;
-use crate::{Diagnostic, Diagnostics, Extension, Metadata, text};
+use crate::fields::Object;
+use crate::files::{Files, read_json_bytes};
+use crate::kiki::Kiki;
+use crate::{
+    Declared, Diagnostic, Diagnostics, Dialect, Extension, Metadata, PluginId, VersionRange,
+    dependency, text,
+};
 
 /// Where a package's manifest may be, in the order of look-up.
 pub const MANIFEST_FILES: [&str; 3] =
     ["kimi.plugin.json", ".kimi-plugin/plugin.json", ".claude-plugin/plugin.json"];
 
 /// Real manifests with a hundred tools stay under a tenth of this.
-const MAX_MANIFEST_BYTES: u64 = 4 << 20;
-
-/// Contributions that other hosts act on and plugpen does not.
-const INACTIVE_KEYS: [&str; 9] = [
-    "skills",
-    "commands",
-    "agents",
-    "hooks",
-    "mcpServers",
-    "sessionStart",
-    "systemPrompt",
-    "systemPromptPath",
-    "x-kiki",
-];
+pub(crate) const MAX_MANIFEST_BYTES: u64 = 4 << 20;
 
 /// A manifest as JSON, before anything in it is interpreted.
 #[derive(Clone, Debug)]
@@ -47,9 +40,7 @@ impl ManifestFile {
                 MANIFEST_FILES[0],
             ))
         })?;
-        let mut bytes = Vec::with_capacity(4096);
-        File::open(&path)
-            .and_then(|file| file.take(MAX_MANIFEST_BYTES + 1).read_to_end(&mut bytes))
+        let bytes = read_json_bytes(&path)
             .map_err(|error| Diagnostics::error(format!("{}: {error}", path.display())))?;
         Self::parse(path, &bytes)
     }
@@ -78,6 +69,12 @@ pub struct Manifest {
     pub metadata: Metadata,
     /// Its component and what that asks for.
     pub extension: Option<Extension>,
+    /// Its Node entry and Kiki's other contributions.
+    pub kiki: Option<Kiki>,
+    /// Its skills, hooks and the like: one set for each dialect that it has a manifest in.
+    pub declared: Vec<Declared>,
+    /// The plugins that it needs.
+    pub dependencies: BTreeMap<PluginId, VersionRange>,
     /// The parts of the manifest that have no effect.
     pub warnings: Vec<Diagnostic>,
 }
@@ -85,37 +82,84 @@ pub struct Manifest {
 impl Manifest {
     /// Reads the manifest of the package at `root`.
     pub fn load(root: &Path) -> Result<Self, Diagnostics> {
-        ManifestFile::read(root)?.try_into()
+        Self::new(ManifestFile::read(root)?, root)
+    }
+
+    /// Interprets `file` for the package whose files are at `root`, which no message shows.
+    pub fn new(file: ManifestFile, root: &Path) -> Result<Self, Diagnostics> {
+        Self::read(file, Files(Some(root)))
+    }
+
+    fn read(
+        ManifestFile { path, mut document }: ManifestFile,
+        files: Files,
+    ) -> Result<Self, Diagnostics> {
+        let report = &mut Report { file: &path.to_string_lossy(), items: Vec::new() };
+        let found = MANIFEST_FILES.into_iter().find(|name| files.has_file(name));
+        let is_claude = found.map_or(&*path, Path::new).ends_with(CLAUDE_MANIFEST);
+        let dialect = if is_claude { Dialect::ClaudeCode } else { Dialect::Kimi };
+        let metadata = Metadata::read(&document, dialect, report);
+        let mut dependencies = BTreeMap::new();
+        let [extension, kiki] = [Extension::KEY, Kiki::KEY].map(|key| {
+            let mut value = document.shift_remove(key)?;
+            dependency::take(&mut value, key, &mut dependencies, report);
+            Some(value)
+        });
+        let has_component = extension.is_some();
+        let extension = extension.and_then(|value| Extension::read(value, report));
+        let kiki = kiki.and_then(|value| Kiki::read(value, has_component, files, report));
+        check_misplaced_keys(&document, dialect, report);
+        let declared = read_declared(&document, dialect, files, report);
+        let usable = metadata.filter(|_| !report.has_errors());
+        let warnings = std::mem::take(&mut report.items);
+        match usable {
+            Some(metadata) => {
+                Ok(Self { metadata, extension, kiki, declared, dependencies, warnings })
+            }
+            None => Err(Diagnostics(warnings)),
+        }
     }
 }
 
+/// Parses without looking at the disk, so it misses all that is found by convention or kept in
+/// another file. Consent must rest on [`Manifest::new`].
 impl TryFrom<ManifestFile> for Manifest {
     type Error = Diagnostics;
 
-    fn try_from(ManifestFile { path, mut document }: ManifestFile) -> Result<Self, Diagnostics> {
-        let mut report = Report { file: &path.to_string_lossy(), items: Vec::new() };
-        let metadata = Metadata::read(&document, &mut report);
-        let extension = document
-            .shift_remove(Extension::KEY)
-            .and_then(|value| Extension::read(value, &mut report));
-        for key in document.keys() {
-            let letters = key.to_lowercase().replace(['-', '_', ' '], "");
-            if matches!(letters.as_str(), "xplugpen" | "plugpen") {
-                report.error(key, format_args!("must be spelled \"{}\"", Extension::KEY));
-            } else if matches!(key.as_str(), "component" | "tools" | "permissions" | "limits") {
-                report.warn(
-                    key,
-                    format_args!("has no effect here; move it into \"{}\"", Extension::KEY),
-                );
-            } else if INACTIVE_KEYS.contains(&key.as_str()) {
-                report.warn(key, "has no effect: plugpen runs only the tools of a component");
-            }
-        }
-        match metadata {
-            Some(metadata) if !report.has_errors() => {
-                Ok(Self { metadata, extension, warnings: report.items })
-            }
-            _ => Err(Diagnostics(report.items)),
+    fn try_from(file: ManifestFile) -> Result<Self, Diagnostics> {
+        Self::read(file, Files(None))
+    }
+}
+
+fn read_declared(
+    document: &Object,
+    dialect: Dialect,
+    files: Files,
+    report: &mut Report,
+) -> Vec<Declared> {
+    if dialect == Dialect::ClaudeCode {
+        return vec![Declared::read_claude(document, files, report)];
+    }
+    let mut sets = vec![Declared::read_kimi(document, files, report)];
+    if let Some(path) = files.find(CLAUDE_MANIFEST) {
+        files.with_json(&path, CLAUDE_MANIFEST, report, |second, report| match second {
+            Value::Object(second) => sets.push(Declared::read_claude(second, files, report)),
+            _ => report.left_out("top level", "must be an object"),
+        });
+    }
+    sets
+}
+
+fn check_misplaced_keys(document: &Object, dialect: Dialect, report: &mut Report) {
+    for key in document.keys() {
+        let letters = key.to_lowercase().replace(['-', '_', ' '], "");
+        if matches!(letters.as_str(), "xplugpen" | "plugpen") {
+            report.error(key, format_args!("must be spelled \"{}\"", Extension::KEY));
+        } else if matches!(key.as_str(), "component" | "tools" | "permissions" | "limits")
+            || (key == "dependencies" && dialect == Dialect::Kimi)
+        {
+            report
+                .warn(key, format_args!("has no effect here; move it into \"{}\"", Extension::KEY));
         }
     }
 }
