@@ -3,12 +3,14 @@
 use std::future::Future;
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Context as _;
-use plugpen_host::{Error, Host, Options, Usage};
+use plugpen_host::{Download, Error, Host, Options, Usage};
 use serde::Serialize;
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::status_line;
 use crate::terminal::{self, note};
 
 #[derive(Clone, Copy)]
@@ -37,7 +39,7 @@ pub struct Context {
     /// The folder that plugins work in
     #[arg(long, global = true, value_name = "DIR", default_value = ".")]
     workspace: PathBuf,
-    /// Names these calls in the audit log
+    /// Selects a session, and names its calls in the audit log
     #[arg(long, global = true, value_name = "ID", env = "PLUGPEN_SESSION")]
     session: Option<String>,
     /// Print data as JSON
@@ -65,7 +67,19 @@ impl Context {
             None => user_home()?.join(".plugpen"),
         };
         let mut options = Options::new(home, &self.workspace);
-        options.session = self.session.clone().filter(|session| !session.is_empty());
+        options.session = self.session();
+        options.marketplace =
+            std::env::var("PLUGPEN_MARKETPLACE_URL").ok().filter(|source| !source.is_empty());
+        options.downloads = Some(Arc::new(|Download { received, total }| {
+            let mib = |bytes: u64| bytes as f64 / f64::from(1 << 20);
+            status_line::show(|| {
+                format!(
+                    "Downloading: {:.1}{} MiB",
+                    mib(received),
+                    total.map(|total| format!(" of {:.1}", mib(total))).unwrap_or_default()
+                )
+            });
+        }));
         // The link still leads to this very program after an upgrade has replaced its file.
         options.compiler = Some(if cfg!(target_os = "linux") {
             "/proc/self/exe".into()
@@ -74,6 +88,19 @@ impl Context {
         });
         options.usage = usage;
         Ok(Host::open(options)?)
+    }
+
+    pub fn session(&self) -> Option<String> {
+        self.session.clone().filter(|session| !session.is_empty())
+    }
+
+    /// Prints a line for a person, and keeps it out of any JSON.
+    pub fn tell(&self, line: &str) -> io::Result<()> {
+        if self.json {
+            terminal::write_line(io::stderr(), line)
+        } else {
+            terminal::write_line(io::stdout(), line)
+        }
     }
 
     /// Prints `data` as JSON if that was asked for, and otherwise as `for_people` does.
@@ -109,13 +136,14 @@ impl Context {
     }
 }
 
-/// Drops `work` on Ctrl-C or SIGTERM, so that running calls are recorded and undo their writes.
+/// Drops `work` on Ctrl-C or SIGTERM, so that calls are recorded and half-done work is undone.
 pub async fn unless_interrupted<T>(work: impl Future<Output = T>) -> io::Result<Option<T>> {
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     Ok(tokio::select! {
-        result = work => Some(result),
-        _ = interrupt.recv() => None,
-        _ = terminate.recv() => None,
+    biased;
+    _ = interrupt.recv() => None,
+    _ = terminate.recv() => None,
+    result = work => Some(result),
     })
 }

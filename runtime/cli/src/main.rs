@@ -1,7 +1,9 @@
 //! The `plugpen` command. It parses, asks and prints, and leaves every rule to the host.
 
 mod commands;
+mod consent;
 mod context;
+mod status_line;
 mod terminal;
 mod wording;
 

@@ -5,6 +5,8 @@ use std::io::{self, BufRead, IsTerminal, Read, Write};
 use anyhow::{Context, ensure};
 use plugpen_manifest::text;
 
+use crate::status_line;
+
 /// As for a line of MCP.
 const MAX_INPUT_BYTES: u64 = 16 << 20;
 
@@ -21,16 +23,19 @@ macro_rules! note {
 pub(crate) use {note, say};
 
 pub fn write_line(mut stream: impl Write, line: &str) -> io::Result<()> {
+    status_line::clear();
     stream.write_all(format!("{}\n", text::line(line)).as_bytes())
 }
 
 /// Prints text of any number of lines.
 pub fn write_text(mut stream: impl Write, content: &str) -> io::Result<()> {
+    status_line::clear();
     let line_end = if content.is_empty() || content.ends_with('\n') { "" } else { "\n" };
     write!(stream, "{}{line_end}", text::lines(content))
 }
 
 pub fn json(encoded: &str) -> io::Result<()> {
+    status_line::clear();
     io::stdout().write_all((text::json(encoded) + "\n").as_bytes())
 }
 

@@ -1,8 +1,5 @@
 //! `plugpen build`: compiles a Rust plugin, and writes its definitions into its manifest.
 
-use std::fs;
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
@@ -19,7 +16,7 @@ use tokio::process::Command;
 
 use crate::error::{Error, IoContext, Result};
 use crate::package::{ComponentFacts, Digest, Package};
-use crate::stored::Version;
+use crate::stored::{self, Version};
 use crate::{Host, cache};
 
 const TARGET: &str = "wasm32-wasip2";
@@ -92,11 +89,15 @@ impl Host {
                 .map(|extension| &extension.component)
                 .map_or(Path::new(""), InnerPath::as_path),
         );
-        replace(&component, &bytes)?;
+        stored::replace_project_file(&component, &bytes)?;
         // As text, since the order of properties matters and maps compare without it.
         let manifest = format!("{:#}\n", Value::Object(file.document));
         if unchanged.is_none_or(|before| format!("{:#}\n", Value::Object(before)) != manifest) {
-            replace(&file.path, manifest.as_bytes())?;
+            // An author may share one manifest between layouts through a link.
+            stored::replace_project_file(
+                &plugpen_sandbox::real_path(&file.path),
+                manifest.as_bytes(),
+            )?;
         }
         let tools = package.tools().iter().map(|tool| tool.name.to_string()).collect();
         Ok(Built {
@@ -123,22 +124,6 @@ impl Host {
 
 fn unusable_manifest(file: &ManifestFile) -> impl Fn(String) -> Error {
     |problem| Error::Invalid(format!("{}: {problem}", file.path.display()))
-}
-
-/// Replaces one of the author's files whole or not at all.
-fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().unwrap_or(path);
-    let write = || -> std::io::Result<()> {
-        fs::create_dir_all(folder)?;
-        let permissions =
-            path.metadata().map_or(fs::Permissions::from_mode(0o666), |old| old.permissions());
-        let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-        file.write_all(bytes)?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().doing("write", path)
 }
 
 /// Returns the component that Cargo built.

@@ -3,39 +3,54 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use jiff::Timestamp;
+
 use crate::error::Result;
 use crate::host::Shared;
 use crate::names::Names;
 use crate::plugin::Plugin;
 use crate::policy::PolicyCache;
 use crate::records::{Record, Records, not_installed};
+use crate::scopes::Position;
 
 pub(crate) struct Catalogue {
     pub entries: Vec<Entry>,
     names: OnceLock<Names>,
+    reloaded_at: Option<Timestamp>,
 }
 
 pub(crate) struct Entry {
     pub record: Record,
     pub plugin: Arc<Plugin>,
     pub policy: PolicyCache,
+    pub position: Position,
+    /// The answer of [`Catalogue::unmet`].
+    pub unmet: OnceLock<Option<String>>,
 }
 
 impl Catalogue {
     /// Reads no manifest. A plugin whose copy is unchanged keeps its loaded code and connections.
     pub fn new(host: &Shared, records: Records, outdated: Option<&Self>) -> Self {
+        let reloaded_at = records.reloaded_at;
+        let outdated = outdated.filter(|old| old.reloaded_at == reloaded_at);
         let known: HashMap<_, _> =
             outdated.iter().flat_map(|old| &old.entries).map(|old| (&old.record.id, old)).collect();
         let entries = records.plugins.into_iter().map(|record| {
             let same = known.get(&record.id).filter(|old| {
-                (&old.record.digest, &old.record.source, old.record.updated_at)
-                    == (&record.digest, &record.source, record.updated_at)
+                (&old.record.current.digest, &old.record.source, old.record.updated_at)
+                    == (&record.current.digest, &record.source, record.updated_at)
             });
             let plugin =
                 same.map_or_else(|| Arc::new(Plugin::new(host, &record)), |old| old.plugin.clone());
-            Entry { record, plugin, policy: PolicyCache::default() }
+            Entry {
+                position: record.switches.position(host),
+                record,
+                plugin,
+                policy: PolicyCache::default(),
+                unmet: OnceLock::new(),
+            }
         });
-        Self { entries: entries.collect(), names: OnceLock::new() }
+        Self { entries: entries.collect(), names: OnceLock::new(), reloaded_at }
     }
 
     pub fn entry(&self, id: &str) -> Result<&Entry> {

@@ -19,6 +19,7 @@ pub(crate) struct Config {
     pub attachments_mib: NonZeroU32,
     pub audit_mib: NonZeroU32,
     pub proxy: Option<Url>,
+    pub marketplace: Option<String>,
 }
 
 impl Default for Config {
@@ -34,6 +35,7 @@ impl Default for Config {
             // About a million calls.
             audit_mib: mib(256),
             proxy: None,
+            marketplace: None,
         }
     }
 }

@@ -13,6 +13,9 @@ pub enum Error {
     /// A package cannot be used.
     #[error(transparent)]
     Package(#[from] Diagnostics),
+    /// A source could not be fetched.
+    #[error(transparent)]
+    Source(#[from] plugpen_sources::Error),
     /// No such plugin, tool, setting or attachment is available.
     #[error("{0}")]
     NotFound(String),

@@ -7,7 +7,7 @@ use plugpen_manifest::{Access, Origin};
 use plugpen_sandbox::{Extent, Grant, Reason, View, real_path};
 use serde::{Deserialize, Serialize};
 
-use crate::Host;
+use crate::{Host, Scope};
 
 use crate::error::{Error, Result};
 
@@ -50,15 +50,6 @@ impl Permission {
 pub enum Effect {
     Grant,
     Revoke,
-}
-
-/// Where a [`Rule`] holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// In every workspace.
-    Global,
-    /// In this host's workspace.
-    Workspace,
 }
 
 /// One grant or revocation.
@@ -147,11 +138,9 @@ impl Host {
 
     /// Drops the user's rules for a plugin: those for this workspace, or all of them.
     pub fn reset_rules(&self, id: &str, scope: Scope) -> Result<()> {
+        let only = self.rule_workspace(scope)?;
         Records::update(&self.0.home, |records| {
-            let elsewhere = |rule: &Rule| {
-                scope == Scope::Workspace && rule.workspace.as_deref() != Some(self.workspace())
-            };
-            records.find(id)?.rules.retain(elsewhere);
+            records.find(id)?.rules.retain(|rule| only.is_some() && rule.workspace != only);
             Ok(())
         })
     }
@@ -166,8 +155,17 @@ impl Host {
                 "{id} asks for no secret called {name:?}; `plugpen info {id}` shows what it asks for"
             )));
         }
-        let workspace = (scope == Scope::Workspace).then(|| self.workspace().to_owned());
-        Ok(Rule { effect, permission, file: false, workspace })
+        Ok(Rule { effect, permission, file: false, workspace: self.rule_workspace(scope)? })
+    }
+
+    fn rule_workspace(&self, scope: Scope) -> Result<Option<PathBuf>> {
+        match scope {
+            Scope::Global => Ok(None),
+            Scope::Workspace => Ok(Some(self.workspace().to_owned())),
+            Scope::Session => Err(Error::Invalid(
+                "a grant holds globally or in a workspace, not in a session".into(),
+            )),
+        }
     }
 
     /// A misspelt origin must not look as if it had been taken away.

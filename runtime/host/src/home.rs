@@ -57,6 +57,11 @@ impl Home {
         self.0.join("logs").join(id.as_str())
     }
 
+    /// The last good copy of each remote marketplace.
+    pub fn marketplaces(&self) -> PathBuf {
+        self.0.join("marketplaces")
+    }
+
     pub fn audit(&self) -> PathBuf {
         self.0.join("audit")
     }

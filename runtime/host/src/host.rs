@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use plugpen_sandbox::{Engine, MAX_CONCURRENT_CALLS, Resolver, Route, Usage};
+use plugpen_sources::{Download, Fetcher};
 use tokio::sync::Semaphore;
 
 use crate::catalogue::Catalogue;
@@ -11,6 +12,7 @@ use crate::config::{self, Config};
 use crate::error::{Error, IoContext, Result};
 use crate::home::{self, Home};
 use crate::segments::Segments;
+use crate::served::Told;
 use crate::stored::Watched;
 
 const MAX_SESSION_BYTES: usize = 256;
@@ -23,7 +25,7 @@ pub struct Options {
     pub home: PathBuf,
     /// The folder that file arguments and folder permissions refer to.
     pub workspace: PathBuf,
-    /// Names these calls in the audit log. The default is a new id.
+    /// Selects session switches, and names these calls in the audit log. The default is a new id.
     pub session: Option<String>,
     /// A `plugpen` binary of the same version, to compile components in a child process with a
     /// cap on its memory. Without one they are compiled in this process.
@@ -32,13 +34,26 @@ pub struct Options {
     pub usage: Usage,
     /// Replaces the system's resolver. What it answers is checked all the same.
     pub resolver: Option<Resolver>,
+    /// The marketplace to use in place of the configured one.
+    pub marketplace: Option<String>,
+    /// Told how far each download is.
+    pub downloads: Option<Arc<dyn Fn(Download) + Send + Sync>>,
 }
 
 impl Options {
     /// The defaults for a long-running program.
     pub fn new(home: impl Into<PathBuf>, workspace: impl Into<PathBuf>) -> Self {
-        let (session, compiler, usage, resolver) = Default::default();
-        Self { home: home.into(), workspace: workspace.into(), session, compiler, usage, resolver }
+        let (session, compiler, usage, resolver, marketplace, downloads) = Default::default();
+        Self {
+            home: home.into(),
+            workspace: workspace.into(),
+            session,
+            compiler,
+            usage,
+            resolver,
+            marketplace,
+            downloads,
+        }
     }
 }
 
@@ -56,6 +71,9 @@ pub(crate) struct Shared {
     pub session: String,
     pub compiler: Option<PathBuf>,
     pub route: Route,
+    pub marketplace: Option<String>,
+    pub fetcher: Fetcher,
+    pub told: Told,
     pub audit: Segments,
     pub running: Arc<Semaphore>,
     usage: Usage,
@@ -96,7 +114,12 @@ impl Host {
         let workspace = Workspace::open(&options.workspace)?;
         let home = Home::open(&options.home)?;
         let config = Config::read(&home.config())?;
+        let mut fetcher = Fetcher::default();
+        fetcher.progress = options.downloads;
         Ok(Self(Arc::new(Shared {
+            marketplace: options.marketplace,
+            told: Told::default(),
+            fetcher,
             route: Route { resolver: options.resolver, proxy: config.proxy.clone() },
             audit: Segments::new(home.audit(), "jsonl", config::bytes(config.audit_mib)),
             running: Arc::new(Semaphore::new(MAX_CONCURRENT_CALLS)),

@@ -1,16 +1,17 @@
-//! What is installed, for people and for agents. Nothing here compiles or runs anything.
+//! What is installed. Nothing here compiles or runs anything.
 
 use std::fs;
 use std::sync::Arc;
 
-use plugpen_manifest::{Access, Diagnostic, FileArgument, Tool};
+use plugpen_manifest::{AccessLevel, Contribution, Diagnostic, Diagnostics, FileArgument, Tool};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::catalogue::Entry;
+use crate::catalogue::{Catalogue, Entry};
 use crate::error::Result;
 use crate::install::asks;
-use crate::{AccessLevel, Ask, Host, Rule};
+use crate::package::FILES;
+use crate::{Ask, Host, Rule};
 
 /// Whether an installed copy can be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -28,6 +29,7 @@ pub enum State {
 pub struct PluginSummary {
     pub id: String,
     pub version: Option<String>,
+    /// Whether it is on in this workspace and session.
     pub enabled: bool,
     pub state: State,
     pub access: AccessLevel,
@@ -40,11 +42,20 @@ pub struct PluginInfo {
     #[serde(flatten)]
     pub summary: PluginSummary,
     pub description: Option<String>,
+    /// Why it is on or off here: the words that follow "it is".
+    pub reason: String,
+    /// Which dependency keeps it from being used.
+    pub unmet: Option<String>,
+    /// What consent, grants and secrets are tied to.
     pub source: String,
+    /// The exact path, address or revision that was read.
+    pub location: String,
     /// The SHA-256 of the installed files.
     pub digest: String,
     pub diagnostics: Vec<Diagnostic>,
     pub tools: Vec<ToolInfo>,
+    /// All else that it declares.
+    pub contributions: Vec<Contribution>,
     /// What its manifest asks for.
     pub permissions: Vec<Ask>,
     /// What the user has granted and revoked since.
@@ -52,7 +63,7 @@ pub struct PluginInfo {
 }
 
 /// A tool's definition.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[expect(missing_docs, reason = "the names are the manifest's keys")]
 pub struct ToolInfo {
     pub name: String,
@@ -69,75 +80,56 @@ impl From<&Tool> for ToolInfo {
     }
 }
 
-/// A tool as an agent sees it.
-#[derive(Debug)]
-pub struct ServedTool {
-    /// Its definition, under the name to give [`Host::call_served`].
-    pub tool: ToolInfo,
-    /// The sandbox lets it change nothing: no file, no storage, and no request that could.
-    pub read_only: bool,
-    /// It can reach other machines.
-    pub open_world: bool,
-}
-
-fn summary(entry: &Entry) -> PluginSummary {
+fn summary(catalogue: &Catalogue, entry: &Entry) -> PluginSummary {
     let record = &entry.record;
     PluginSummary {
         id: record.id.to_string(),
-        version: record.version.clone(),
-        enabled: record.enabled,
-        state: if entry.plugin.package().is_ok() { State::Ok } else { State::Error },
-        access: record.access,
+        version: record.current.version.clone(),
+        enabled: entry.position.is_on,
+        state: if entry.plugin.package().is_ok() && catalogue.unmet(entry).is_none() {
+            State::Ok
+        } else {
+            State::Error
+        },
+        access: record.current.access,
     }
 }
 
 impl Host {
     /// The installed plugins.
     pub fn list(&self) -> Result<Vec<PluginSummary>> {
-        Ok(self.0.catalogue()?.entries.iter().map(summary).collect())
+        let catalogue = self.0.catalogue()?;
+        Ok(catalogue.entries.iter().map(|entry| summary(&catalogue, entry)).collect())
     }
 
     /// One installed plugin.
     pub fn info(&self, id: &str) -> Result<PluginInfo> {
         let catalogue = self.0.catalogue()?;
         let entry = catalogue.entry(id)?;
-        let package = entry.plugin.package();
+        let (package, copy) = (entry.plugin.package(), &entry.record.current);
+        let manifest = package.as_ref().ok().map(|package| &package.manifest);
+        let unmet = catalogue.unmet(entry).map(str::to_owned);
+        let mut diagnostics = package
+            .clone()
+            .map_or_else(|errors| errors.0, |package| package.manifest.warnings.clone());
+        diagnostics
+            .extend(unmet.clone().into_iter().flat_map(|problem| Diagnostics::error(problem).0));
         Ok(PluginInfo {
-            summary: summary(entry),
-            description: package
-                .as_ref()
-                .ok()
-                .and_then(|package| package.manifest.metadata.description.clone()),
+            summary: summary(&catalogue, entry),
+            description: manifest.and_then(|manifest| manifest.metadata.description.clone()),
+            reason: entry.position.explain(id),
             source: entry.record.source.clone(),
-            digest: entry.record.digest.to_string(),
+            location: copy.provenance.pinned.source.clone(),
+            digest: copy.digest.to_string(),
             tools: entry.plugin.tools().iter().map(ToolInfo::from).collect(),
-            permissions: entry.plugin.extension().map(asks).unwrap_or_default(),
+            contributions: manifest
+                .map(|manifest| manifest.contributions(&entry.plugin.copy.join(FILES)))
+                .unwrap_or_default(),
+            permissions: manifest.map(asks).unwrap_or_default(),
             rules: entry.record.rules.clone(),
-            diagnostics: package
-                .map_or_else(|errors| errors.0, |package| package.manifest.warnings.clone()),
+            unmet,
+            diagnostics,
         })
-    }
-
-    /// The tools of the enabled plugins.
-    pub fn served_tools(&self) -> Result<Vec<ServedTool>> {
-        let catalogue = self.0.catalogue()?;
-        let mut served = Vec::new();
-        for (index, entry) in
-            catalogue.entries.iter().enumerate().filter(|(_, entry)| entry.record.enabled)
-        {
-            let (changes, open_world) = entry.effects(&self.0);
-            for (tool, name) in entry.plugin.tools().iter().zip(catalogue.names().of_plugin(index))
-            {
-                let read_only =
-                    !changes && tool.files.iter().all(|file| file.access == Access::Read);
-                served.push(ServedTool {
-                    tool: ToolInfo { name: name.clone(), ..tool.into() },
-                    read_only,
-                    open_world,
-                });
-            }
-        }
-        Ok(served)
     }
 
     /// What a plugin's recent calls logged and printed.

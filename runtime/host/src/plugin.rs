@@ -40,7 +40,7 @@ impl Plugin {
     pub fn new(host: &Shared, record: &Record) -> Self {
         let data = record.data(&host.home);
         Self {
-            copy: host.home.packages().join(record.digest.as_str()),
+            copy: host.home.packages().join(record.current.digest.as_str()),
             settings: SettingsFiles::new(&data),
             log: Segments::new(host.home.logs(&record.id), "log", LOG_BYTES),
             running: Arc::new(Semaphore::new(MAX_CALLS_OF_ONE_PLUGIN)),

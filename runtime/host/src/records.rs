@@ -3,19 +3,24 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use plugpen_manifest::PluginId;
+use plugpen_manifest::{AccessLevel, PluginId};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::Rule;
 use crate::error::{Error, Result};
 use crate::home::Home;
+use crate::install::Provenance;
 use crate::package::Digest;
+use crate::scopes::Switches;
 use crate::stored::{self, Version};
-use crate::{AccessLevel, Rule};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Records {
     version: Version,
+    /// When every process was last told to read the managed copies again.
+    #[serde(default, rename = "reloadedAt", skip_serializing_if = "Option::is_none")]
+    pub reloaded_at: Option<Timestamp>,
     /// In the order of their first install.
     pub plugins: Vec<Record>,
     #[serde(flatten)]
@@ -26,14 +31,15 @@ pub(crate) struct Records {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Record {
     pub id: PluginId,
-    pub version: Option<String>,
-    /// The absolute path that it was installed from.
+    /// What consent, grants and data are tied to.
     pub source: String,
-    /// Names the managed copy that was previewed.
-    pub digest: Digest,
-    /// The level that the user was shown.
-    pub access: AccessLevel,
-    pub enabled: bool,
+    #[serde(flatten)]
+    pub current: Copy,
+    /// What `rollback` returns to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub previous: Option<Copy>,
+    #[serde(flatten)]
+    pub switches: Switches,
     pub installed_at: Timestamp,
     pub updated_at: Timestamp,
     /// The user's grants and revocations, oldest first.
@@ -44,7 +50,42 @@ pub(crate) struct Record {
     pub other: Map<String, Value>,
 }
 
+/// One version that the user agreed to.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Copy {
+    pub version: Option<String>,
+    /// Names the managed copy that was previewed.
+    pub digest: Digest,
+    /// The level that the user was shown.
+    pub access: AccessLevel,
+    #[serde(rename = "from")]
+    pub provenance: Provenance,
+}
+
 impl Record {
+    pub fn new(id: PluginId, source: String, current: Copy) -> Self {
+        let (now, (previous, switches, rules, other)) = (Timestamp::now(), Default::default());
+        Self {
+            id,
+            source,
+            current,
+            previous,
+            switches,
+            installed_at: now,
+            updated_at: now,
+            rules,
+            other,
+        }
+    }
+
+    pub fn switch_to(&mut self, copy: Copy) {
+        let before = std::mem::replace(&mut self.current, copy);
+        if before.digest != self.current.digest {
+            self.previous = Some(before);
+        }
+        self.updated_at = Timestamp::now();
+    }
+
     /// Its settings, secrets and storage. The same name from another source gets another folder.
     pub fn data(&self, home: &Home) -> PathBuf {
         home.data(&self.id).join(&Digest::of(self.source.as_bytes()).as_str()[..32])

@@ -1,8 +1,8 @@
 //! Versioned JSON files that several processes read, and people may edit.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,10 +10,12 @@ use parking_lot::Mutex;
 use plugpen_manifest::text;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
 use crate::error::{Error, IoContext, Result};
 use crate::home::create_private_folder;
+
+/// Starts the name of a file that is being written.
+pub(crate) const TEMPORARY_PREFIX: &str = ".writing.";
 
 /// The version of every stored format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -81,16 +83,29 @@ pub(crate) fn write(path: &Path, value: &impl Serialize) -> Result<()> {
 
 /// Replaces a file whole or not at all, and leaves it readable by its owner alone.
 pub(crate) fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    create_private_folder(folder)?;
-    let write = || -> io::Result<()> {
-        let mut file = NamedTempFile::new_in(folder)?;
-        file.as_file_mut().write_all(bytes)?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().doing("write", path)
+    create_private_folder(path.parent().unwrap_or(path))?;
+    replace(path, bytes, Permissions::from_mode(0o600)).doing("write", path)
+}
+
+/// Like [`write_bytes`], for a file outside the home, which keeps its mode. A link there is replaced
+/// and not followed, since a project chooses where its links lead.
+pub(crate) fn replace_project_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let permissions =
+        path.metadata().map_or(Permissions::from_mode(0o666), |old| old.permissions());
+    fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| replace(path, bytes, permissions))
+        .doing("write", path)
+}
+
+fn replace(path: &Path, bytes: &[u8], permissions: Permissions) -> io::Result<()> {
+    let mut file = tempfile::Builder::new()
+        .prefix(TEMPORARY_PREFIX)
+        .permissions(permissions)
+        .tempfile_in(path.parent().unwrap_or(path))?;
+    file.as_file_mut().write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
 }
 
 /// Tells one state of a file from the next.

@@ -1,28 +1,30 @@
-//! `tools/list` and `tools/call`.
+//! What rmcp asks of a server.
 
-use std::pin::Pin;
-
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use plugpen_host::{ATTACHMENT_TOOL, Content, Error, Host, MAX_PAGE_BYTES, Outcome, ServedTool};
+use plugpen_host::{Host, ServedTool};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ClientNotification, ClientRequest,
-    ContentBlock, Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities,
-    ServerConfig, ServerResult, Tool, ToolAnnotations, object,
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter, Tool,
+    ToolAnnotations,
 };
-use rmcp::service::{NotificationContext, RequestContext};
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use tokio::sync::watch;
 
-use crate::progress;
+use crate::calls::{Running, Started, protocol_error};
+use crate::{attachments, progress};
 
-pub(crate) struct Handler(pub Host);
+pub(crate) struct Handler {
+    pub host: Host,
+    /// Marked each time that the served tools change.
+    pub changes: watch::Receiver<()>,
+}
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("plugpen", env!("CARGO_PKG_VERSION")))
+        ServerConfig::new(
+            ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build(),
+        )
+        .with_server_info(Implementation::new("plugpen", env!("CARGO_PKG_VERSION")))
     }
 
     async fn list_tools(
@@ -30,130 +32,65 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let served = self.0.served_tools().map_err(protocol_error)?;
+        let served = self.host.served_tools().map_err(protocol_error)?;
         let tools = served.into_iter().map(|ServedTool { tool, read_only, open_world }| {
             Tool::new(tool.name, tool.description, tool.parameters).with_annotations(
                 ToolAnnotations::new().read_only(read_only).open_world(open_world),
             )
         });
-        Ok(ListToolsResult::with_all_items(tools.chain([attachment_tool()]).collect()))
+        Ok(ListToolsResult::with_all_items(tools.chain([attachments::tool()]).collect()))
     }
 
     async fn call_tool(
         &self,
-        request: CallToolRequestParams,
+        mut params: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (name, arguments) =
-            (request.name, Value::Object(request.arguments.unwrap_or_default()));
-        if name == ATTACHMENT_TOOL {
-            return Ok(self.read_attachment(arguments).into());
+        let token = context.meta.get_progress_token();
+        let started = context.extensions.get().and_then(|Started(running)| running.lock().take());
+        let Running { mut answer, reports } = started
+            .unwrap_or_else(|| Running::new(self.host.clone(), &mut params, token.is_some()));
+        if let Some((token, reports)) = token.zip(reports) {
+            answer = Box::pin(progress::report(context.peer, token, reports, answer));
         }
-
-        let calling: Pin<Box<dyn Future<Output = _> + Send>> =
-            match context.meta.get_progress_token() {
-                Some(token) => {
-                    let call = |sink| self.0.call_served(&name, arguments, Some(sink));
-                    Box::pin(progress::report(&context.peer, token, call))
-                }
-                None => Box::pin(self.0.call_served(&name, arguments, None)),
-            };
         tokio::select! {
             biased;
-            outcome = calling => Ok(result(outcome.map_err(protocol_error)?).into()),
+            answer = answer => Ok(answer?.into()),
             () = context.ct.cancelled() => Err(ErrorData::internal_error("the call was cancelled", None)),
         }
     }
-}
 
-/// rmcp copies a request's future several times before it first polls it, and that one is large.
-pub(crate) struct Boxed(pub Handler);
-
-impl rmcp::Service<RoleServer> for Boxed {
-    fn handle_request(
-        &self,
-        request: ClientRequest,
-        context: RequestContext<RoleServer>,
-    ) -> impl Future<Output = Result<ServerResult, ErrorData>> + Send + '_ {
-        Box::pin(self.0.handle_request(request, context))
-    }
-
-    fn handle_notification(
-        &self,
-        notification: ClientNotification,
-        context: NotificationContext<RoleServer>,
-    ) -> impl Future<Output = Result<(), ErrorData>> + Send + '_ {
-        self.0.handle_notification(notification, context)
-    }
-
-    fn get_info(&self) -> ServerConfig {
-        ServerHandler::get_info(&self.0)
-    }
-}
-
-fn protocol_error(error: Error) -> ErrorData {
-    match error {
-        Error::NotFound(message) => ErrorData::invalid_params(message, None),
-        other => ErrorData::internal_error(other.to_string(), None),
-    }
-}
-
-fn result(outcome: Outcome) -> CallToolResult {
-    let finish = if outcome.is_error() { CallToolResult::error } else { CallToolResult::success };
-    let refusals: Vec<_> =
-        outcome.denials.iter().map(|denial| denial.refusal.to_string()).collect();
-    let content = outcome.content.into_iter().map(|part| match part {
-        Content::Text(text) => ContentBlock::text(text),
-        Content::Image(format, bytes) => {
-            ContentBlock::image(STANDARD.encode(bytes), format!("image/{}", format.name()))
-        }
-    });
-    finish(
-        content
-            .chain((!refusals.is_empty()).then(|| ContentBlock::text(refusals.join("\n"))))
-            .collect(),
-    )
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Page {
-    id: String,
-    offset: Option<u64>,
-    length: Option<usize>,
-}
-
-impl Handler {
-    fn read_attachment(&self, arguments: Value) -> CallToolResult {
-        let page =
-            Page::deserialize(arguments).map_err(|error| format!("invalid arguments: {error}"));
-        let text = page.and_then(|Page { id, offset, length }| {
-            self.0
-                .read_attachment(&id, offset.unwrap_or(0), length.unwrap_or(MAX_PAGE_BYTES))
-                .map_err(|error| error.to_string())
+    /// A session that began with `initialize` is told of changes without asking.
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let mut changes = self.changes.clone();
+        // A task of its own, so that rmcp does not wait for it when the input ends.
+        tokio::spawn(async move {
+            while changes.changed().await.is_ok()
+                && context.peer.notify_tool_list_changed().await.is_ok()
+            {}
         });
-        match text {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(problem) => CallToolResult::error(vec![ContentBlock::text(problem)]),
+    }
+
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        // rmcp narrows this to what `get_info` offers.
+        Some(requested.clone())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut changes = self.changes.clone();
+        changes.mark_unchanged();
+        let forwarding = async {
+            while changes.changed().await.is_ok() {
+                // This fails only for a client that did not ask about tools, or has gone.
+                context.sink().notify_tool_list_changed().await.ok();
+            }
+        };
+        tokio::select! {
+            () = forwarding => Ok(()),
+            () = context.cancelled() => Ok(()),
         }
     }
-}
-
-fn attachment_tool() -> Tool {
-    let schema = json!({
-        "type": "object",
-        "properties": {
-            "id": {"type": "string", "description": "The id in the notice at the end of the cut result."},
-            "offset": {"type": "integer", "minimum": 0, "description": "The byte to start at. The default is 0."},
-            "length": {"type": "integer", "minimum": 8, "maximum": MAX_PAGE_BYTES, "description": "The most bytes to read."},
-        },
-        "required": ["id"],
-        "additionalProperties": false,
-    });
-    Tool::new(
-        ATTACHMENT_TOOL,
-        "Read on in a tool result that was cut because it was too long.",
-        object(schema),
-    )
-    .with_annotations(ToolAnnotations::new().read_only(true).open_world(false))
 }

@@ -13,15 +13,21 @@ use tokio::sync::broadcast;
 const BURST: usize = 8;
 const PAUSE: Duration = Duration::from_millis(50);
 
-/// Runs `call`, and sends the reports that it makes before its result.
-pub(crate) async fn report<F: Future>(
-    peer: &Peer<RoleServer>,
-    token: ProgressToken,
-    call: impl FnOnce(ProgressSink) -> F,
-) -> F::Output {
+pub(crate) type Reports = broadcast::Receiver<Progress>;
+
+pub(crate) fn channel() -> (ProgressSink, Reports) {
     let (sender, reports) = broadcast::channel(BURST);
+    (Box::new(move |progress| drop(sender.send(progress))), reports)
+}
+
+/// Runs `calling`, and sends the reports that it makes before its result.
+pub(crate) async fn report<F: Future>(
+    peer: Peer<RoleServer>,
+    token: ProgressToken,
+    reports: Reports,
+    calling: F,
+) -> F::Output {
     let mut reporter = Reporter { peer, token, reports, last: None };
-    let calling = call(Box::new(move |progress| drop(sender.send(progress))));
     // The call must go on being polled while a slow client holds up a notification.
     let (done, finished) = tokio::sync::oneshot::channel::<()>();
     let working = async {
@@ -38,14 +44,14 @@ pub(crate) async fn report<F: Future>(
     tokio::join!(biased; working, reporting).0
 }
 
-struct Reporter<'a> {
-    peer: &'a Peer<RoleServer>,
+struct Reporter {
+    peer: Peer<RoleServer>,
     token: ProgressToken,
-    reports: broadcast::Receiver<Progress>,
+    reports: Reports,
     last: Option<f64>,
 }
 
-impl Reporter<'_> {
+impl Reporter {
     async fn send_waiting(&mut self) {
         // One more, since falling behind is itself an item.
         for _ in 0..=BURST {

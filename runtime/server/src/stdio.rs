@@ -6,15 +6,21 @@ use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use plugpen_host::Host;
 use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientRequest, JsonRpcRequest, JsonRpcResponse, ServerJsonRpcMessage,
+    ServerResult,
+};
 use rmcp::transport::Transport;
 use rustix::fs::{FileType, OFlags, fcntl_getfl, fcntl_setfl, fstat};
 use rustix::io::Errno;
 use rustix::stdio::{stdin, stdout};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::net::unix::pipe;
+use tokio::task::JoinSet;
 
+use crate::calls;
 use crate::frames::{self, Frame};
 
 /// Far more than a model can write in one call.
@@ -26,6 +32,11 @@ pub(crate) struct Stdio {
     input: Box<dyn AsyncRead + Send + Unpin>,
     lines: Lines,
     output: Arc<Output>,
+    host: Host,
+    /// Whether `initialize` has been answered.
+    initialized: bool,
+    /// What runs only for as long as there is input.
+    background: JoinSet<()>,
     _modes: [Option<NonBlocking>; 2],
 }
 
@@ -54,7 +65,7 @@ impl Drop for NonBlocking {
 }
 
 impl Stdio {
-    pub fn open() -> io::Result<Self> {
+    pub fn open(host: Host, background: JoinSet<()>) -> io::Result<Self> {
         let (input_mode, output_mode) = (NonBlocking::set(stdin())?, NonBlocking::set(stdout())?);
         let input: Box<dyn AsyncRead + Send + Unpin> = match input_mode {
             Some(_) => {
@@ -66,7 +77,25 @@ impl Stdio {
             input,
             lines: Lines::default(),
             output: Arc::default(),
+            host,
+            initialized: false,
+            background,
             _modes: [input_mode, output_mode],
+        })
+    }
+
+    fn answer_at_once(&self, message: &mut ClientJsonRpcMessage) -> Option<ServerJsonRpcMessage> {
+        let ClientJsonRpcMessage::Request(JsonRpcRequest {
+            id,
+            request: ClientRequest::CallToolRequest(call),
+            ..
+        }) = message
+        else {
+            return None;
+        };
+        Some(match self.initialized.then(|| calls::answer_at_once(&self.host, call))?? {
+            Ok(result) => ServerJsonRpcMessage::response(result, id.clone()),
+            Err(error) => ServerJsonRpcMessage::error(error, Some(id.clone())),
         })
     }
 }
@@ -78,6 +107,13 @@ impl Transport<RoleServer> for Stdio {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        if let ServerJsonRpcMessage::Response(JsonRpcResponse {
+            result: ServerResult::InitializeResult(_),
+            ..
+        }) = message
+        {
+            self.initialized = true;
+        }
         let unfinished =
             self.output.push(&message).map(|done| (!done).then(|| self.output.clone()));
         async move {
@@ -91,21 +127,29 @@ impl Transport<RoleServer> for Stdio {
     /// rmcp drops this future whenever something else happens, so all its state is in `self`.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            match self.lines.next() {
-                Some(Frame::Message(message)) => return Some(message),
-                Some(Frame::Malformed(answer)) => {
-                    if !self.output.push(&answer).ok()? {
-                        tokio::spawn(self.output.clone().drain());
-                    }
+            let answer = match self.lines.next() {
+                Some(Frame::Message(mut message)) => match self.answer_at_once(&mut message) {
+                    Some(answer) => answer,
+                    None => return Some(message),
+                },
+                Some(Frame::Malformed(answer)) => answer,
+                Some(Frame::Ignored) => continue,
+                None if self.lines.ended => {
+                    self.background.abort_all();
+                    return None;
                 }
-                Some(Frame::Ignored) => {}
-                None if self.lines.ended => return None,
                 None => {
                     if self.input.read_buf(self.lines.room()).await.ok()? == 0 {
                         self.lines.end();
                     }
+                    continue;
                 }
+            };
+            if !self.output.push(&answer).ok()? {
+                tokio::spawn(self.output.clone().drain());
             }
+            // A client that sends calls without pause must not starve those that are under way.
+            tokio::task::consume_budget().await;
         }
     }
 

@@ -81,7 +81,7 @@ fn an_oversized_component_is_refused_before_it_is_compiled() {
 #[test]
 fn a_missing_source_manifest_or_component_is_named() {
     let scratch = Scratch::new();
-    scratch.run(&["install", "nowhere"]).fails().says("nowhere");
+    scratch.run(&["install", "./nowhere"]).fails().says("nowhere");
     scratch.run(&["install", "."]).fails().says("kimi.plugin.json");
     let source = scratch.wat_package("unbuilt", &returning(1), json!({}));
     fs::remove_file(source.join("plugin.wasm")).unwrap();

@@ -1,15 +1,13 @@
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
 use anyhow::Context as _;
 use plugpen_host::{Content, Host, Outcome, Progress, ProgressSink};
-use plugpen_manifest::text;
+
 use serde_json::{Value, json};
-use tokio::sync::watch;
 
 use crate::context::{Context, Exit, WrongUsage, unless_interrupted};
+use crate::status_line;
 use crate::terminal::{self, note, write_text};
-
-const CLEAR_LINE: &str = "\r\x1b[K";
 
 #[derive(clap::Args)]
 pub struct Call {
@@ -30,18 +28,10 @@ impl Call {
             WrongUsage(format!("the arguments are not JSON: {error}; quote them for the shell, as in '{{\"file\": \"a.csv\"}}'"))
         })?;
         let host = context.host()?;
-        let shows_progress = io::stderr().is_terminal();
-        let calling = host.call_with_progress(
-            &self.id,
-            &self.tool,
-            arguments,
-            shows_progress.then(show_progress),
-        );
-        let outcome = unless_interrupted(calling).await?;
-        if shows_progress {
-            write!(io::stderr(), "{CLEAR_LINE}")?;
-        }
-        let outcome = outcome.context("the call was cancelled")??;
+        let progress = io::stderr().is_terminal().then(|| Box::new(show_progress) as ProgressSink);
+        let calling = host.call_with_progress(&self.id, &self.tool, arguments, progress);
+        let outcome = unless_interrupted(calling).await?.context("the call was cancelled")??;
+        status_line::clear();
         if context.json {
             print_json(context, &host, &outcome)?
         } else {
@@ -51,19 +41,10 @@ impl Call {
     }
 }
 
-/// Shows the latest report, a few times a second.
-fn show_progress() -> ProgressSink {
-    let (sender, mut reports) = watch::channel(Progress::default());
-    tokio::spawn(async move {
-        while reports.changed().await.is_ok() {
-            let Progress { message, percent } = reports.borrow_and_update().clone();
-            let percent = percent.map(|percent| format!("{percent:3.0}% ")).unwrap_or_default();
-            write!(io::stderr(), "{CLEAR_LINE}{percent}{}", text::head(&text::line(&message), 70))
-                .ok();
-            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
-        }
+fn show_progress(Progress { message, percent }: Progress) {
+    status_line::show(|| {
+        percent.map(|percent| format!("{percent:3.0}% ")).unwrap_or_default() + &message
     });
-    Box::new(move |progress| drop(sender.send(progress)))
 }
 
 fn print(host: &Host, id: &str, outcome: &Outcome) -> anyhow::Result<()> {

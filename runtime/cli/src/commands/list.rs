@@ -18,7 +18,7 @@ pub fn run(context: &Context) -> anyhow::Result<Exit> {
     })
 }
 
-pub fn state(plugin: &PluginSummary) -> &'static str {
+fn state(plugin: &PluginSummary) -> &'static str {
     match (plugin.state, plugin.enabled) {
         (State::Error, _) => "error",
         (State::Ok, true) => "on",

@@ -1,6 +1,7 @@
 //! A file for each verb.
 
 mod audit;
+mod batch;
 mod build;
 mod call;
 mod enable;
@@ -9,13 +10,19 @@ mod info;
 mod install;
 mod list;
 mod logs;
+mod marketplace;
+mod reload;
 mod remove;
+mod rollback;
 mod serve;
 mod settings;
+mod sync;
+mod update;
 
+use anyhow::Context as _;
 use plugpen_host::Effect;
 
-use crate::context::{Context, Exit};
+use crate::context::{Context, Exit, unless_interrupted};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -27,9 +34,20 @@ pub enum Command {
     /// Show a plugin's tools, permissions and problems
     Info(Plugin),
     /// Turn a plugin on
-    Enable(Plugin),
+    Enable(enable::Switch),
     /// Turn a plugin off
-    Disable(Plugin),
+    Disable(enable::Switch),
+    /// Fetch installed plugins again from their sources
+    Update(update::Update),
+    /// Go back to the version before the last update
+    Rollback(Plugin),
+    /// Make every server read the installed copies again
+    Reload,
+    /// List or search a marketplace
+    #[command(after_help = "Example: plugpen marketplace --search csv")]
+    Marketplace(marketplace::Marketplace),
+    /// Install what the project's plugpen.lock names, asking about every change
+    Sync(sync::Sync),
     /// Remove a plugin
     Remove(remove::Remove),
     /// Run one tool and print its text
@@ -68,11 +86,16 @@ pub struct Plugin {
 impl Command {
     pub async fn run(self, context: &Context) -> anyhow::Result<Exit> {
         match self {
-            Self::Install(command) => command.run(context).await,
+            Self::Install(command) => stoppable(command.run(context)).await,
+            Self::Update(command) => stoppable(command.run(context)).await,
+            Self::Sync(command) => stoppable(command.run(context)).await,
+            Self::Marketplace(command) => stoppable(command.run(context)).await,
+            Self::Rollback(Plugin { id }) => rollback::run(context, &id),
+            Self::Reload => reload::run(context),
             Self::List => list::run(context),
             Self::Info(Plugin { id }) => info::run(context, &id),
-            Self::Enable(Plugin { id }) => enable::run(context, &id, true),
-            Self::Disable(Plugin { id }) => enable::run(context, &id, false),
+            Self::Enable(command) => command.run(context, true),
+            Self::Disable(command) => command.run(context, false),
             Self::Remove(command) => command.run(context),
             Self::Call(command) => command.run(context).await,
             Self::Serve => serve::run(context).await,
@@ -88,4 +111,10 @@ impl Command {
             }
         }
     }
+}
+
+async fn stoppable(work: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<Exit> {
+    unless_interrupted(Box::pin(work))
+        .await?
+        .context("interrupted; what was not finished has been undone")?
 }

@@ -7,6 +7,7 @@ use jsonschema::{PatternOptions, Validator};
 use plugpen_manifest::{Tool, has_bounded_cost, text};
 use serde_json::{Map, Value};
 
+use super::quick::surely_fits;
 use super::{Status, Stop};
 
 /// Arguments of this [`weight`] are checked at once, on the event loop.
@@ -82,11 +83,13 @@ impl Checker {
                 format!("invalid arguments: {}", text::head(problem, MAX_MESSAGE_BYTES)),
             )
         };
-        let validator = self.validator().map_err(|problem| {
-            Stop(Status::Failed, format!("the tool's schema is not valid {problem}"))
-        })?;
-        if !validator.is_valid(&arguments) {
-            return Err(invalid(&self.explain(validator, &arguments)));
+        if !surely_fits(&self.schema, &arguments) {
+            let validator = self.validator().map_err(|problem| {
+                Stop(Status::Failed, format!("the tool's schema is not valid {problem}"))
+            })?;
+            if !validator.is_valid(&arguments) {
+                return Err(invalid(&self.explain(validator, &arguments)));
+            }
         }
         match arguments {
             Value::Object(members) => Ok((members, held)),

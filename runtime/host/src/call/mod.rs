@@ -4,6 +4,7 @@
 mod arguments;
 mod files;
 mod outcome;
+mod quick;
 mod receipt;
 
 use std::sync::Arc;
@@ -40,10 +41,11 @@ impl Host {
     ) -> Result<Outcome> {
         let catalogue = self.0.catalogue()?;
         let entry = catalogue.entry(id)?;
-        if !entry.record.enabled {
-            return Err(Error::NotFound(format!(
-                "{id} is off; turn it on with `plugpen enable {id}`"
-            )));
+        if !entry.position.is_on {
+            return Err(Error::NotFound(format!("{id} is {}", entry.position.explain(id))));
+        }
+        if let Some(problem) = catalogue.unmet(entry) {
+            return Err(Error::NotFound(problem.to_owned()));
         }
         let tools = entry.plugin.package()?.tools();
         let index =
@@ -65,11 +67,23 @@ impl Host {
         let route = catalogue
             .names()
             .route(name)
-            .filter(|(plugin, _)| catalogue.entries[*plugin].record.enabled);
+            .filter(|(plugin, _)| catalogue.entries[*plugin].position.is_on);
         let (plugin, tool) = route.ok_or_else(|| {
             Error::NotFound(format!("there is no tool called {:?}", text::head(name, 200)))
         })?;
-        self.0.call(&catalogue.entries[plugin], tool, arguments, progress).await
+        let entry = &catalogue.entries[plugin];
+        let objection = match catalogue.unmet(entry) {
+            Some(_) => Some((
+                Status::Failed,
+                format!("{} depends on a plugin that cannot be used here", entry.record.id),
+            )),
+            None => self.0.told.correction(name, entry, tool).map(|words| (Status::Invalid, words)),
+        };
+        if let Some((status, words)) = objection {
+            let receipt = Receipt::new(&self.0, entry, entry.plugin.tools()[tool].name.as_str());
+            return Ok(receipt.close(status, self.0.fit(vec![Content::Text(words)])?));
+        }
+        self.0.call(entry, tool, arguments, progress).await
     }
 }
 

@@ -84,7 +84,7 @@ impl<'a> Receipt<'a> {
             version: Version,
             time,
             plugin: record.id.as_str().into(),
-            digest: record.digest.as_str().into(),
+            digest: record.current.digest.as_str().into(),
             tool: self.tool.into(),
             session: self.host.session.as_str().into(),
             duration_ms: self.started.elapsed().as_micros() as f64 / 1000.0,

@@ -3,28 +3,10 @@
 use std::fmt;
 
 use plugpen_manifest::{
-    Access, Extension, FileArgument, FolderPermission, Limit, Limits, OriginSource, SecretUse,
+    Access, AccessLevel, Extension, FileArgument, FolderPermission, Limit, Limits, Manifest,
+    OriginSource, Request, SecretUse,
 };
-use serde::{Deserialize, Serialize};
-
-/// How much a plugin's contributions can do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum AccessLevel {
-    /// It runs no code.
-    None,
-    /// Its code reaches only what it asked for.
-    Sandboxed,
-}
-
-impl fmt::Display for AccessLevel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::None => "none",
-            Self::Sandboxed => "sandboxed",
-        })
-    }
-}
+use serde::Serialize;
 
 /// One thing that needs the user's consent. It displays as the words after "it may".
 #[derive(Clone, Debug)]
@@ -39,9 +21,22 @@ enum Kind {
     Storage,
     Limit(Limit, u32),
     Replace(String),
+    Declared(Request),
 }
 
-pub(crate) fn asks(extension: &Extension) -> Vec<Ask> {
+/// What runs with full access comes last, next to the question.
+pub(crate) fn asks(manifest: &Manifest) -> Vec<Ask> {
+    let kinds = manifest
+        .extension
+        .iter()
+        .flat_map(component_asks)
+        .chain(manifest.requests().into_iter().map(Kind::Declared));
+    let mut asks: Vec<_> = kinds.map(Ask).collect();
+    asks.sort_by_key(Ask::access);
+    asks
+}
+
+fn component_asks(extension: &Extension) -> Vec<Kind> {
     let Extension { tools, permissions, limits, .. } = extension;
     let mut kinds: Vec<_> = permissions.files.iter().cloned().map(Kind::Folder).collect();
     kinds.extend(permissions.network.iter().cloned().map(Kind::Origin));
@@ -58,12 +53,43 @@ pub(crate) fn asks(extension: &Extension) -> Vec<Ask> {
     let raised =
         Limit::ALL.into_iter().filter(|&limit| limits.get(limit) > Limits::default().get(limit));
     kinds.extend(raised.map(|limit| Kind::Limit(limit, limits.get(limit))));
-    kinds.into_iter().map(Ask).collect()
+    kinds
 }
 
 impl Ask {
     pub(super) fn replace(source: String) -> Self {
         Self(Kind::Replace(source))
+    }
+
+    /// The level of access that it is part of.
+    pub fn access(&self) -> AccessLevel {
+        if let Kind::Declared(request) = &self.0 { request.access } else { AccessLevel::Sandboxed }
+    }
+
+    /// Its form in a lock file, which stays the same when its wording changes.
+    pub fn key(&self) -> String {
+        let origin = |source: &OriginSource| match source {
+            OriginSource::Fixed(origin) => origin.to_string(),
+            OriginSource::Setting { setting } => format!("setting:{setting}"),
+        };
+        match &self.0 {
+            Kind::Argument { tool, argument: FileArgument { name, access, recursive } } => {
+                format!(
+                    "argument:{tool}.{name}:{access}{}",
+                    if *recursive { ":recursive" } else { "" }
+                )
+            }
+            Kind::Folder(FolderPermission { path, access }) => format!("files:{path}:{access}"),
+            Kind::Origin(source) => format!("network:{}", origin(source)),
+            Kind::Secret { name, usage: SecretUse::Revealed } => format!("secret:{name}:reveal"),
+            Kind::Secret { name, usage: SecretUse::Sent { origin: source, .. } } => {
+                format!("secret:{name}:{}", origin(source))
+            }
+            Kind::Storage => "storage".into(),
+            Kind::Limit(limit, value) => format!("limit:{}:{value}", limit.key()),
+            Kind::Replace(source) => format!("replace:{source}"),
+            Kind::Declared(request) => request.key.clone(),
+        }
     }
 
     /// Whether a user who agreed to this has agreed to `other`.
@@ -86,6 +112,7 @@ impl Ask {
                 (name, usage) == (other, wanted)
             }
             (Kind::Storage, Kind::Storage) => true,
+            (Kind::Declared(agreed), Kind::Declared(wanted)) => agreed.key == wanted.key,
             (Kind::Limit(limit, most), Kind::Limit(other, wanted)) => {
                 limit == other && most >= wanted
             }
@@ -135,6 +162,7 @@ impl fmt::Display for Ask {
                     caution(origin)
                 )
             }
+            Kind::Declared(request) => f.write_str(&request.words),
             Kind::Replace(source) => write!(f, "replace the plugin from {source}"),
             Kind::Storage => {
                 f.write_str("keep data in a private folder, across calls and workspaces")

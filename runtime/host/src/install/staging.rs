@@ -21,13 +21,33 @@ const MAX_ENTRIES: usize = 50_000;
 const MAX_BYTES: u64 = 512 << 20;
 const BARE_COMPONENT: &str = "plugin.wasm";
 
+/// A folder beside the managed copies that is removed again, if need be by a later sweep.
+pub(super) struct Scratch {
+    folder: TempDir,
+    /// Keeps other processes from sweeping it away.
+    _in_use: File,
+}
+
+impl Scratch {
+    pub fn new(home: &Home) -> Result<Self> {
+        let packages = home.packages();
+        create_private_folder(&packages)?;
+        let _lock = home.lock()?;
+        let folder = TempDir::with_prefix_in("staging-", &packages).doing("write to", &packages)?;
+        let in_use = File::open(folder.path()).and_then(|file| file.lock_shared().map(|()| file));
+        Ok(Self { _in_use: in_use.doing("lock", folder.path())?, folder })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+}
+
 /// A copy that is removed again unless it is kept.
 pub(super) struct Staged {
-    folder: TempDir,
+    folder: Scratch,
     pub digest: Digest,
     pub warnings: Vec<Diagnostic>,
-    /// Keeps other processes from sweeping the folder away.
-    _in_use: File,
 }
 
 impl Staged {
@@ -38,19 +58,10 @@ impl Staged {
         } else {
             Some(bare_manifest(source)?)
         };
-        let packages = home.packages();
-        create_private_folder(&packages)?;
-        let lock = home.lock()?;
-        let folder = TempDir::with_prefix_in("staging-", &packages).doing("write to", &packages)?;
-        let in_use = File::open(folder.path())
-            .and_then(|file| file.lock_shared().map(|()| file))
-            .doing("lock", folder.path())?;
-        drop(lock);
-
+        let folder = Scratch::new(home)?;
         let files = folder.path().join(FILES);
         create_private_folder(&files)?;
-        let mut copier =
-            Copier { to: &files, hasher: Sha256::new(), bytes: 0, warnings: Vec::new() };
+        let mut copier = Copier::new(Some(&files));
         match bare_manifest {
             None => copier.copy_folder(source, home)?,
             Some(manifest) => {
@@ -62,12 +73,7 @@ impl Staged {
                 )?;
             }
         }
-        Ok(Self {
-            digest: copier.hasher.into(),
-            warnings: copier.warnings,
-            folder,
-            _in_use: in_use,
-        })
+        Ok(Self { digest: copier.hasher.into(), warnings: copier.warnings, folder })
     }
 
     pub fn folder(&self) -> &Path {
@@ -89,17 +95,10 @@ impl Staged {
 
 /// Installing again must mend a copy that was changed or cut short.
 fn is_whole(copy: &Path, digest: &Digest, home: &Home) -> bool {
+    let mut reader = Copier::new(None);
     Package::load(copy).is_ok()
-        && TempDir::with_prefix_in("staging-", home.packages()).is_ok_and(|scratch| {
-            let mut copier = Copier {
-                to: scratch.path(),
-                hasher: Sha256::new(),
-                bytes: 0,
-                warnings: Vec::new(),
-            };
-            copier.copy_folder(&copy.join(FILES), home).is_ok()
-                && Digest::from(copier.hasher) == *digest
-        })
+        && reader.copy_folder(&copy.join(FILES), home).is_ok()
+        && Digest::from(reader.hasher) == *digest
 }
 
 fn bare_manifest(component: &Path) -> Result<String> {
@@ -123,13 +122,25 @@ fn bare_manifest(component: &Path) -> Result<String> {
 }
 
 struct Copier<'a> {
-    to: &'a Path,
+    /// `None` only works out the digest.
+    to: Option<&'a Path>,
     hasher: Sha256,
     bytes: u64,
     warnings: Vec<Diagnostic>,
+    buffer: Vec<u8>,
 }
 
-impl Copier<'_> {
+impl<'a> Copier<'a> {
+    fn new(to: Option<&'a Path>) -> Self {
+        Self {
+            to,
+            hasher: Sha256::new(),
+            bytes: 0,
+            warnings: Vec::new(),
+            buffer: vec![0; 128 << 10],
+        }
+    }
+
     /// A link that stays in the package becomes a copy of its target, and any other is left out.
     fn copy_folder(&mut self, source: &Path, home: &Home) -> Result<()> {
         let is_own = |path: &Path| {
@@ -167,7 +178,7 @@ impl Copier<'_> {
                     walk.skip_current_dir();
                 }
             } else if kind.is_dir() {
-                create_private_folder(&self.to.join(inner))?;
+                self.to.iter().try_for_each(|to| create_private_folder(&to.join(inner)))?;
             } else if kind.is_file() {
                 let file = File::open(path).doing("read", path)?;
                 let metadata = file.metadata().doing("read", path)?;
@@ -198,34 +209,25 @@ impl Copier<'_> {
     }
 
     /// The digest covers each file's path, a NUL, its executable bit and the SHA-256 of its bytes.
-    fn add(&mut self, inner: &Path, contents: impl Read, executable: bool) -> Result<()> {
-        let path = self.to.join(inner);
-        let file = File::options()
-            .write(true)
-            .create_new(true)
-            .mode(if executable { 0o500 } else { 0o400 })
-            .open(&path);
-        let mut writer = Hashing(file.doing("create", &path)?, Sha256::new());
-        self.bytes +=
-            io::copy(&mut contents.take(MAX_BYTES + 1), &mut writer).doing("copy", inner)?;
+    fn add(&mut self, inner: &Path, mut contents: impl Read, executable: bool) -> Result<()> {
+        let mode = if executable { 0o500 } else { 0o400 };
+        let create = |to: &Path| {
+            File::options().write(true).create_new(true).mode(mode).open(to.join(inner))
+        };
+        let mut copy = self.to.map(create).transpose().doing("copy", inner)?;
+        let mut hasher = Sha256::new();
+        while let length @ 1.. = contents.read(&mut self.buffer).doing("read", inner)? {
+            self.bytes += length as u64;
+            self.check_size(0)?;
+            hasher.update(&self.buffer[..length]);
+            copy.iter_mut()
+                .try_for_each(|copy| copy.write_all(&self.buffer[..length]))
+                .doing("copy", inner)?;
+        }
         self.hasher.update(
-            [inner.as_os_str().as_encoded_bytes(), &[0, executable.into()], &writer.1.finalize()]
+            [inner.as_os_str().as_encoded_bytes(), &[0, executable.into()], &hasher.finalize()]
                 .concat(),
         );
-        self.check_size(0)
-    }
-}
-
-struct Hashing(File, Sha256);
-
-impl Write for Hashing {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let written = self.0.write(bytes)?;
-        self.1.update(&bytes[..written]);
-        Ok(written)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        Ok(())
     }
 }

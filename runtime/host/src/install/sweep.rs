@@ -11,34 +11,49 @@ use crate::records::Records;
 use crate::stored;
 
 impl Shared {
-    /// What cannot be removed now is left for the next time.
-    pub(super) fn sweep(&self) -> Result<()> {
+    /// Returns how many copies had to be left because they are still in use.
+    pub(crate) fn sweep(&self) -> Result<usize> {
         let _lock = self.home.lock()?;
         let records = Records::read(&self.home)?;
-        let installed: HashSet<_> = records
+        let copies = records
             .plugins
             .iter()
-            .map(|record| self.home.packages().join(record.digest.as_str()))
-            .collect();
-        let mut components = HashSet::new();
-        for copy in entries(&self.home.packages()) {
-            let unused = (!installed.contains(&copy)).then(|| File::open(&copy).ok()).flatten();
-            if let Some(_held) = unused.filter(|folder| folder.try_lock().is_ok()) {
-                fs::remove_dir_all(&copy).ok();
-            } else if let Ok(Some(ComponentFacts { digest, .. })) =
-                stored::read(&copy.join(COMPONENT_FACTS))
-            {
-                components.insert(digest.to_string());
+            .flat_map(|record| record.previous.iter().chain([&record.current]));
+        let kept: HashSet<_> =
+            copies.map(|copy| self.home.packages().join(copy.digest.as_str())).collect();
+        let mut in_use = 0;
+        for copy in entries(&self.home.packages()).filter(|copy| !kept.contains(copy)) {
+            match File::open(&copy) {
+                Ok(folder) if folder.try_lock().is_ok() => drop(fs::remove_dir_all(&copy)),
+                Ok(_) => in_use += 1,
+                Err(_) => {}
             }
         }
-        for file in entries(&self.home.cache()) {
-            let name = file.file_name().unwrap_or_default().to_string_lossy();
-            if !name.split_once('-').is_some_and(|(digest, _)| components.contains(digest)) {
-                fs::remove_file(&file).ok();
+        // A writer that was killed leaves its temporary file. A living one would hold the lock.
+        for file in entries(self.home.root())
+            .filter(|file| name(file).starts_with(stored::TEMPORARY_PREFIX))
+        {
+            fs::remove_file(file).ok();
+        }
+        // An install in progress may have compiled code that no copy names yet.
+        if in_use == 0 {
+            let facts = kept.iter().filter_map(|copy| {
+                stored::read::<ComponentFacts>(&copy.join(COMPONENT_FACTS)).ok()?
+            });
+            let components: HashSet<_> = facts.map(|facts| facts.digest.to_string()).collect();
+            let is_needed = |file: &Path| {
+                name(file).split_once('-').is_some_and(|(digest, _)| components.contains(digest))
+            };
+            for file in entries(&self.home.cache()).filter(|file| !is_needed(file)) {
+                fs::remove_file(file).ok();
             }
         }
-        Ok(())
+        Ok(in_use)
     }
+}
+
+fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -1,0 +1,121 @@
+//! Resolves what the user named to files on this machine.
+
+use std::path::{Path, PathBuf};
+
+use plugpen_sources::{DEFAULT_MARKETPLACE, Fetched, Marketplace, Source};
+use serde::{Deserialize, Serialize};
+
+use crate::Host;
+use crate::error::{Error, IoContext, Result};
+
+/// What to install.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wanted {
+    /// A path, a URL, an OCI reference, or the id of a marketplace's entry.
+    pub source: String,
+    /// The checksum that a zip or `.wasm` file must have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
+    /// Look `source` up in this marketplace, even if a path has that name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub marketplace: Option<String>,
+}
+
+impl<P: AsRef<Path>> From<P> for Wanted {
+    fn from(source: P) -> Self {
+        Self { source: source.as_ref().to_string_lossy().into_owned(), ..Self::default() }
+    }
+}
+
+/// Where a copy came from.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Provenance {
+    /// What an update fetches again.
+    pub follows: Wanted,
+    /// What gives these very bytes.
+    pub pinned: Wanted,
+}
+
+pub(super) struct Resolved {
+    pub path: PathBuf,
+    /// What consent is tied to.
+    pub identity: String,
+    pub provenance: Provenance,
+    pub warnings: Vec<String>,
+}
+
+pub(super) fn current_folder() -> Result<PathBuf> {
+    std::env::current_dir().doing("open", ".".as_ref())
+}
+
+impl Host {
+    /// A marketplace's entries. With no `location`, it is the configured one, or else Kiki's.
+    pub async fn marketplace(&self, location: Option<&str>) -> Result<Marketplace> {
+        let home = &self.0.home;
+        let (location, base) =
+            match (location.or(self.0.marketplace.as_deref()), &self.0.config.marketplace) {
+                (Some(given), _) => (given, current_folder()?),
+                (None, configured) => {
+                    (configured.as_deref().unwrap_or(DEFAULT_MARKETPLACE), home.root().to_owned())
+                }
+            };
+        Ok(self.0.fetcher.marketplace(location, &base, &home.marketplaces()).await?)
+    }
+
+    pub(super) async fn resolve(
+        &self,
+        wanted: Wanted,
+        base: &Path,
+        scratch: &Path,
+    ) -> Result<Resolved> {
+        let direct =
+            if wanted.marketplace.is_none() { Source::parse(&wanted.source, base)? } else { None };
+        let (source, sha256, follows, mut warnings) = match direct {
+            Some(source) => (
+                source.clone(),
+                wanted.sha256.clone(),
+                Wanted { source: source.to_string(), ..wanted },
+                Vec::new(),
+            ),
+            None => {
+                let missing = |problem: &dyn std::fmt::Display| {
+                    Error::NotFound(format!(
+                        "{:?} is not a folder or a file here, and {problem}",
+                        wanted.source
+                    ))
+                };
+                let listed = self.marketplace(wanted.marketplace.as_deref()).await;
+                let Marketplace { location, entries, warnings } =
+                    listed.map_err(|error| missing(&error))?;
+                let entry = entries.into_iter().find(|entry| entry.id == wanted.source);
+                let entry = entry.ok_or_else(|| {
+                    missing(&format_args!(
+                        "{location} has no usable entry for it; `plugpen marketplace` lists them"
+                    ))
+                })?;
+                (
+                    entry.source,
+                    wanted.sha256.clone().or(entry.sha256),
+                    Wanted { marketplace: Some(location), ..wanted },
+                    warnings,
+                )
+            }
+        };
+        let Fetched { path, pinned, identity, sha256, warnings: more } =
+            self.0.fetcher.fetch(&source, sha256.as_deref(), scratch).await?;
+        warnings.extend(more);
+        // A catalogue gives each version of an archive another address, so its entry is the source.
+        let entry = follows
+            .marketplace
+            .as_ref()
+            .filter(|_| sha256.is_some())
+            .map(|location| format!("{} in {location}", follows.source));
+        let pinned = Wanted { source: pinned.to_string(), sha256, marketplace: None };
+        Ok(Resolved {
+            path,
+            identity: entry.unwrap_or(identity),
+            provenance: Provenance { follows, pinned },
+            warnings,
+        })
+    }
+}

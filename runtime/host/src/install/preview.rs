@@ -1,0 +1,218 @@
+//! Says what a source would add and allow. It is copied first, so that is what gets installed.
+
+use std::path::Path;
+
+use plugpen_manifest::{
+    AccessLevel, Contribution, Diagnostic, Diagnostics, Extension, Manifest, ManifestFile, Metadata,
+};
+use serde::Serialize;
+
+use super::fetch::{Provenance, Resolved, current_folder};
+use super::staging::{Scratch, Staged};
+use super::{Ask, Consent, Wanted, asks};
+use crate::call::Checker;
+use crate::error::{Error, Result};
+use crate::host::Shared;
+use crate::package::{
+    COMPONENT_FACTS, ComponentFacts, Digest, FILES, Package, component_path, warning,
+};
+use crate::stored::{self, Version};
+use crate::{Host, ToolInfo, cache};
+
+/// What installing a source would add and allow. None of the plugin has run.
+#[derive(Serialize)]
+pub struct Preview {
+    /// Its name, version and the like.
+    #[serde(flatten)]
+    pub metadata: Metadata,
+    /// What consent, grants and secrets are tied to.
+    pub source: String,
+    /// The exact path, address or revision that was read.
+    pub location: String,
+    /// The SHA-256 of its files.
+    pub digest: String,
+    /// The highest level of anything in it.
+    pub access: AccessLevel,
+    /// The tools of its component.
+    pub tools: Vec<ToolInfo>,
+    /// All else that it declares.
+    pub contributions: Vec<Contribution>,
+    /// All that it asks for.
+    #[serde(rename = "permissions")]
+    pub asks: Vec<Ask>,
+    /// How it differs from what is installed.
+    #[serde(flatten)]
+    pub difference: Difference,
+    /// What has no effect, or was left out.
+    pub diagnostics: Vec<Diagnostic>,
+    #[serde(skip)]
+    pub(super) staged: Staged,
+    #[serde(skip)]
+    pub(super) provenance: Provenance,
+}
+
+/// How a package differs from the installed plugin of its name.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Difference {
+    /// What needs consent, as the installed version from this source does not have it.
+    pub new_permissions: Vec<Ask>,
+    /// What that version has, and this one does not ask for.
+    pub dropped_permissions: Vec<Ask>,
+    /// The source of the installed plugin.
+    pub replaces: Option<String>,
+    /// Its version.
+    pub installed_version: Option<String>,
+    /// These very files are installed already, from this source.
+    pub unchanged: bool,
+}
+
+impl Difference {
+    /// The least consent with which it can be installed.
+    pub fn needs(&self) -> Consent {
+        match self.new_permissions.iter().map(Ask::access).max() {
+            None => Consent::NotGiven,
+            Some(AccessLevel::Full) => Consent::Trusted,
+            Some(_) => Consent::Given,
+        }
+    }
+}
+
+impl Host {
+    /// Fetches and copies a source, compiles its component, and says what it asks for.
+    ///
+    /// Dropping the future stops a download, and leaves nothing behind.
+    pub async fn preview(&self, wanted: impl Into<Wanted>) -> Result<Preview> {
+        self.preview_from(wanted.into(), &current_folder()?).await
+    }
+
+    /// Previews what the source of an installed plugin holds now.
+    pub async fn preview_update(&self, id: &str) -> Result<Preview> {
+        let wanted = self.0.catalogue()?.entry(id)?.record.current.provenance.follows.clone();
+        let preview = self.preview_from(wanted, self.0.home.root()).await?;
+        if preview.metadata.id.as_str() != id {
+            let Preview { location, metadata, .. } = &preview;
+            return Err(Error::Invalid(format!(
+                "{location} now holds {}, not {id}; install it if you want that plugin",
+                metadata.id
+            )));
+        }
+        Ok(preview)
+    }
+
+    pub(crate) async fn preview_from(&self, wanted: Wanted, base: &Path) -> Result<Preview> {
+        // A damaged list is reported before any work is done.
+        self.0.catalogue()?;
+        let downloads = Scratch::new(&self.0.home)?;
+        let Resolved { path, identity, provenance, warnings } =
+            self.resolve(wanted, base, downloads.path()).await?;
+        let location = provenance.pinned.source.clone();
+        let staged = Staged::copy(&path, &self.0.home)?;
+        let files = staged.folder().join(FILES);
+        let mut file = ManifestFile::read(&files)?;
+        let inner = file.path.strip_prefix(&files).unwrap_or(&file.path);
+        file.path =
+            if path.is_dir() { Path::new(&location).join(inner) } else { location.clone().into() };
+        drop(downloads);
+        let package = self.0.check_package(file, &staged).await?;
+
+        let (manifest, asks) = (&package.manifest, asks(&package.manifest));
+        let warnings = warnings.into_iter().map(warning).collect();
+        Ok(Preview {
+            difference: self.0.compare(
+                manifest.metadata.id.as_str(),
+                &identity,
+                &staged.digest,
+                &asks,
+            )?,
+            metadata: manifest.metadata.clone(),
+            source: identity,
+            digest: staged.digest.to_string(),
+            access: manifest.access(),
+            tools: package.tools().iter().map(ToolInfo::from).collect(),
+            contributions: manifest.contributions(&files),
+            diagnostics: [manifest.warnings.clone(), staged.warnings.clone(), warnings].concat(),
+            location,
+            asks,
+            staged,
+            provenance,
+        })
+    }
+}
+
+impl Shared {
+    /// Compiles a staged package and checks its parts against each other.
+    async fn check_package(&self, file: ManifestFile, staged: &Staged) -> Result<Package> {
+        let name = file.path.display().to_string();
+        let fail = |problem: String| Diagnostics::error(format!("{name}: {problem}"));
+        let manifest = Manifest::new(file, &staged.folder().join(FILES))?;
+        let mut facts = None;
+        if let Some(extension) = &manifest.extension {
+            let examined = self.examine_staged(extension, staged).await;
+            facts = Some(examined.map_err(|error| match name.ends_with(".json") {
+                true => fail(format!("x-plugpen.component: {}: {error}", extension.component)),
+                false => fail(error.to_string()),
+            })?);
+        }
+        let package = Package::new(manifest, facts).map_err(fail)?;
+        let patterns = package.extension().map_or(0, Extension::patterns);
+        for (index, tool) in package.tools().iter().enumerate() {
+            if let Err(problem) = Checker::new(tool, patterns).validator() {
+                return Err(fail(format!(
+                    "x-plugpen.tools[{index}].parameters: is not valid JSON Schema, or has a pattern that is too large or uses look-around, {problem}"
+                ))
+                .into());
+            }
+        }
+        Ok(package)
+    }
+
+    async fn examine_staged(
+        &self,
+        extension: &Extension,
+        staged: &Staged,
+    ) -> Result<ComponentFacts> {
+        let path = component_path(staged.folder(), extension);
+        if !path.is_file() {
+            return Err(Error::NotFound(
+                "there is no such file in the package; `plugpen build` makes it".into(),
+            ));
+        }
+        let digest = Digest::of(&cache::read_component(&path)?);
+        let facts = ComponentFacts {
+            version: Version,
+            exports: self.examine(&digest, &path).await?,
+            digest,
+        };
+        stored::write(&staged.folder().join(COMPONENT_FACTS), &facts)?;
+        Ok(facts)
+    }
+
+    pub(super) fn compare(
+        &self,
+        id: &str,
+        source: &str,
+        digest: &Digest,
+        wanted: &[Ask],
+    ) -> Result<Difference> {
+        let catalogue = self.catalogue()?;
+        let installed = catalogue.entry(id).ok();
+        let same_source = installed.filter(|entry| entry.record.source == source);
+        let package = same_source.and_then(|entry| entry.plugin.package().ok());
+        let agreed = package.map(|package| asks(&package.manifest)).unwrap_or_default();
+        let replaces = installed.map(|entry| entry.record.source.clone());
+        let taking_over = replaces.clone().filter(|_| same_source.is_none()).map(Ask::replace);
+        Ok(Difference {
+            new_permissions: beyond(wanted, &agreed).chain(taking_over).collect(),
+            dropped_permissions: beyond(&agreed, wanted).collect(),
+            installed_version: installed.and_then(|entry| entry.record.current.version.clone()),
+            unchanged: package.is_some()
+                && same_source.is_some_and(|entry| entry.record.current.digest == *digest),
+            replaces,
+        })
+    }
+}
+
+fn beyond(asks: &[Ask], others: &[Ask]) -> impl Iterator<Item = Ask> {
+    asks.iter().filter(|ask| !others.iter().any(|other| other.includes(ask))).cloned()
+}

@@ -1,0 +1,132 @@
+//! Where a plugin is on: a session over a workspace over the default, all under a master switch.
+//!
+//! The switches are in the home. Nothing in a project can set one.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Host;
+use crate::error::{Error, Result};
+use crate::host::Shared;
+use crate::records::Records;
+
+/// Sessions end without telling us, so only the latest choices are kept.
+const MAX_SESSIONS: usize = 256;
+
+/// Where a choice holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// Everywhere.
+    Global,
+    /// In this host's workspace.
+    Workspace,
+    /// In this host's session.
+    Session,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Switches {
+    /// While this is off, no other switch counts.
+    enabled: bool,
+    default_enabled: bool,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    workspaces: BTreeMap<PathBuf, bool>,
+    /// Oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    sessions: Vec<(String, bool)>,
+}
+
+impl Default for Switches {
+    /// As after a first install: off, but free to be turned on in one place.
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            default_enabled: false,
+            workspaces: BTreeMap::new(),
+            sessions: Vec::new(),
+        }
+    }
+}
+
+/// Whether a plugin is on here, and which switch decided.
+#[derive(Clone, Copy)]
+pub(crate) struct Position {
+    pub is_on: bool,
+    /// `None` is the default that a first install sets.
+    decided_by: Option<Scope>,
+}
+
+impl Switches {
+    pub fn position(&self, host: &Shared) -> Position {
+        let session = self.sessions.iter().find(|(session, _)| *session == host.session);
+        let (is_on, decided_by) = match (session, self.workspaces.get(&host.workspace.path)) {
+            _ if !self.enabled => (false, Some(Scope::Global)),
+            (Some((_, is_on)), _) => (*is_on, Some(Scope::Session)),
+            (None, Some(is_on)) => (*is_on, Some(Scope::Workspace)),
+            (None, None) => (self.default_enabled, self.default_enabled.then_some(Scope::Global)),
+        };
+        Position { is_on, decided_by }
+    }
+}
+
+impl Position {
+    /// The words that follow "it is", with the way to turn it on if it is off.
+    pub fn explain(self, id: &str) -> String {
+        let (place, option) = match self.decided_by {
+            None => {
+                return format!(
+                    "off, as it has not been turned on here; turn it on with `plugpen enable {id}`"
+                );
+            }
+            Some(Scope::Global) if self.is_on => ("by default", ""),
+            Some(Scope::Global) => ("everywhere", ""),
+            Some(Scope::Workspace) => ("for this workspace", " --scope workspace"),
+            Some(Scope::Session) => ("for this session", " --scope session"),
+        };
+        match self.is_on {
+            true => format!("on {place}"),
+            false => format!("off {place}; turn it on with `plugpen enable {id}{option}`"),
+        }
+    }
+}
+
+impl Host {
+    /// Turns a plugin on or off globally. Off is a master switch that no other scope overrides.
+    pub fn set_enabled(&self, id: &str, enabled: bool) -> Result<()> {
+        self.switch(id, Scope::Global, Some(enabled))
+    }
+
+    /// Turns a plugin on or off in one scope. `None` drops that scope's choice.
+    pub fn switch(&self, id: &str, scope: Scope, is_on: Option<bool>) -> Result<()> {
+        let Shared { home, workspace, session, .. } = &*self.0;
+        Records::update(home, |records| {
+            let switches = &mut records.find(id)?.switches;
+            match (scope, is_on) {
+                (Scope::Global, _) => {
+                    (switches.enabled, switches.default_enabled) =
+                        (is_on != Some(false), is_on == Some(true))
+                }
+                (_, Some(true)) if !switches.enabled => {
+                    return Err(Error::Invalid(format!(
+                        "{id} is off everywhere, which no other scope overrides; lift that first with `plugpen disable {id} --reset`"
+                    )));
+                }
+                (Scope::Workspace, Some(is_on)) => {
+                    switches.workspaces.insert(workspace.path.clone(), is_on);
+                }
+                (Scope::Workspace, None) => {
+                    switches.workspaces.remove(&workspace.path);
+                }
+                (Scope::Session, _) => {
+                    switches.sessions.retain(|(other, _)| other != session);
+                    switches.sessions.extend(is_on.map(|is_on| (session.clone(), is_on)));
+                    switches.sessions.drain(..switches.sessions.len().saturating_sub(MAX_SESSIONS));
+                }
+            }
+            Ok(())
+        })
+    }
+}
