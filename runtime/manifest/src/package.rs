@@ -143,7 +143,14 @@ fn read_declared(
     let mut sets = vec![Declared::read_kimi(document, files, report)];
     if let Some(path) = files.find(CLAUDE_MANIFEST) {
         files.with_json(&path, CLAUDE_MANIFEST, report, |second, report| match second {
-            Value::Object(second) => sets.push(Declared::read_claude(second, files, report)),
+            Value::Object(second) => {
+                for key in
+                    [Extension::KEY, Kiki::KEY].into_iter().filter(|key| second.contains_key(*key))
+                {
+                    report.warn(key, "has no effect here; move it into the Kimi manifest");
+                }
+                sets.push(Declared::read_claude(second, files, report));
+            }
             _ => report.left_out("top level", "must be an object"),
         });
     }

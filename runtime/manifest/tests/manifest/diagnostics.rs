@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use crate::parse;
 
 fn report(bytes: &[u8]) -> String {
-    let (verdict, diagnostics) = match parse(bytes) {
-        Ok(manifest) => ("accepted", manifest.warnings),
-        Err(refusal) => ("refused", refusal.0),
+    let (verdict, requests, diagnostics) = match parse(bytes) {
+        Ok(manifest) => ("accepted", manifest.requests(), manifest.warnings),
+        Err(refusal) => ("refused", Vec::new(), refusal.0),
     };
-    diagnostics.iter().fold(format!("{verdict}\n"), |report, item| format!("{report}{item}\n"))
+    let requests = requests.iter().map(|it| format!("{}: {}\n  {}", it.access, it.key, it.words));
+    let lines = diagnostics.iter().map(ToString::to_string).chain(requests);
+    lines.fold(format!("{verdict}\n"), |report, line| format!("{report}{line}\n"))
 }
 
 fn inputs() -> Vec<PathBuf> {

@@ -8,7 +8,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::{COMPLETE, parse};
+use crate::{COMPLETE, EVERY_PART, keys, manifest, parse};
 
 /// The JSON pointer of everything within `value`.
 fn pointers(value: &Value, own: &str) -> Vec<String> {
@@ -67,6 +67,29 @@ proptest! {
         let pointer = at.get(&pointers(&manifest, "")).clone();
         *manifest.pointer_mut(&pointer).unwrap() = value;
         assert_accepted_or_explained(manifest.to_string().as_bytes());
+    }
+
+    #[test]
+    fn no_request_is_lost_without_a_diagnostic(at: Index, value in any_json()) {
+        let mut changed: Value = EVERY_PART.parse().unwrap();
+        let pointer = at.get(&pointers(&changed, "")).clone();
+        // These say that there is nothing, which is not a fault.
+        prop_assume!(!value.is_null() && value != json!([]) && !pointer.contains("/headers"));
+        *changed.pointer_mut(&pointer).unwrap() = value;
+        assert_accepted_or_explained(changed.to_string().as_bytes());
+        if let Ok(changed) = parse(changed.to_string().as_bytes()) && changed.warnings.is_empty() {
+            prop_assert_eq!(keys(&changed).len(), keys(&parse(EVERY_PART.as_bytes()).unwrap()).len());
+        }
+    }
+
+    #[test]
+    fn hooks_share_a_key_only_if_they_are_the_same(
+        parts in prop::array::uniform4(r#"(a|:|"|\}|\{"matcher":"a"\}){1,2}"#),
+    ) {
+        let [first, second] = [&parts[..2], &parts[2..]].map(|hook| {
+            keys(&manifest(json!({"hooks": [{"event": "Stop", "matcher": hook[0], "command": hook[1]}]})))
+        });
+        prop_assert_eq!(first == second, parts[..2] == parts[2..]);
     }
 
     #[test]

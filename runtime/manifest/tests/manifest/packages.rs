@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use plugpen_manifest::{
-    Access, FileArgument, InnerPath, Limit, MANIFEST_FILES, Manifest, PluginId,
+    Access, AccessLevel, FileArgument, InnerPath, Limit, MANIFEST_FILES, Manifest, PluginId,
 };
 
 use crate::{COMPLETE, parse};
@@ -72,4 +72,21 @@ fn corpus_every_manifest_parses() {
         parse(&fs::read(path).unwrap()).err().map(|why| format!("{}: {why}", path.display()))
     });
     assert_eq!(refused.collect::<Vec<_>>(), [""; 0]);
+    for path in &manifests {
+        let warnings = parse(&fs::read(path).unwrap()).unwrap().warnings;
+        let lost = warnings.iter().find(|warning| warning.message.ends_with("left out"));
+        assert_eq!(lost, None, "{}", path.display());
+    }
+    for (name, level) in [
+        ("community/obra__superpowers", AccessLevel::None),
+        ("community/vercel__vercel-plugin", AccessLevel::Sandboxed),
+        ("community/Goldziher__basemind", AccessLevel::Full),
+        ("community/kenryu42__cc-safety-net", AccessLevel::Full),
+        ("kiki/kiki-notion", AccessLevel::Sandboxed),
+        ("kiki/kiki-writing", AccessLevel::Sandboxed),
+        ("kiki/kiki-voice", AccessLevel::Full),
+    ] {
+        let bytes = fs::read(corpus.join(format!("manifests/{name}.json"))).unwrap();
+        assert_eq!(parse(&bytes).unwrap().access(), level, "{name}");
+    }
 }
