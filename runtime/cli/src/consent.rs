@@ -1,8 +1,9 @@
 //! Shows a preview, and finds out whether the user agrees to it.
 
+use std::collections::HashSet;
 use std::io::{self, IsTerminal};
 
-use plugpen_host::{Consent, Preview};
+use plugpen_host::{Ask, Consent, Preview};
 use plugpen_manifest::AccessLevel;
 
 use crate::context::Context;
@@ -98,9 +99,10 @@ pub fn show(preview: &Preview) -> io::Result<()> {
             say!("Access: FULL. It is not sandboxed, and can do all that you can. It may:")
         }
     }?;
-    preview.asks.iter().try_for_each(|ask| {
-        let is_new =
-            is_update && difference.new_permissions.iter().any(|new| new.key() == ask.key());
-        say!("  - {}{ask}", if is_new { "NEW: " } else { "" })
-    })
+    let new: HashSet<_> =
+        difference.new_permissions.iter().filter(|_| is_update).map(Ask::key).collect();
+    let (added, known): (Vec<_>, Vec<_>) =
+        preview.asks.iter().partition(|ask| new.contains(&ask.key()));
+    known.iter().try_for_each(|ask| say!("  - {ask}"))?;
+    added.iter().try_for_each(|ask| say!("  - NEW: {ask}"))
 }

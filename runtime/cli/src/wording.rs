@@ -25,9 +25,10 @@ pub fn contribution_lines(contributions: &[Contribution]) -> Vec<String> {
     for contribution in contributions {
         kinds.entry(contribution.kind).or_default().push(summary(&contribution.name));
     }
-    let heading = contributions
-        .first()
-        .map(|_| "It also declares these, which this plugpen does not load or run:".to_owned());
+    let heading = contributions.first().map(|_| {
+        "It also has these, which your consent covers although plugpen does not run them yet:"
+            .to_owned()
+    });
     let lines = kinds.into_iter().map(|(kind, names)| {
         let more = names
             .len()

@@ -119,7 +119,7 @@ impl Host {
             description: manifest.and_then(|manifest| manifest.metadata.description.clone()),
             reason: entry.position.explain(id),
             source: entry.record.source.clone(),
-            location: copy.provenance.pinned.source.clone(),
+            location: copy.provenance.location(),
             digest: copy.digest.to_string(),
             tools: entry.plugin.tools().iter().map(ToolInfo::from).collect(),
             contributions: manifest

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use plugpen_manifest::{AccessLevel, PluginId};
 use serde::{Deserialize, Serialize};
 
+use crate::catalogue::Entry;
 use crate::error::{Error, IoContext, Result};
 use crate::install::asks;
-use crate::package::Digest;
+use crate::package::{Digest, Package};
 use crate::stored::{self, Version};
-use crate::{Ask, Host, Preview, Wanted};
+use crate::{Ask, Consent, Host, Preview, Wanted};
 
-const LOCK_FILE: &str = "plugpen.lock";
+pub(crate) const LOCK_FILE: &str = "plugpen.lock";
 /// Thousands of plugins.
 const MAX_LOCK_BYTES: u64 = 4 << 20;
 
@@ -51,6 +52,8 @@ pub enum Drift {
     Missing,
     /// Other files are installed under its name.
     Different,
+    /// It is the version before the last update.
+    Previous,
     /// It is installed, but not on here.
     Off,
 }
@@ -60,12 +63,24 @@ impl fmt::Display for Drift {
         f.write_str(match self {
             Self::Missing => "is not installed",
             Self::Different => "is installed with another digest",
+            Self::Previous => "has been updated since",
             Self::Off => "is off in this workspace",
         })
     }
 }
 
 impl Locked {
+    /// Whether previewing it contacts a server, which the project chose.
+    pub fn is_remote(&self) -> bool {
+        self.source.contains("://")
+    }
+
+    /// The consent that putting it in place needs. The project chose it, so whatever the user agreed
+    /// to before does not count, and even a plugin that asks for nothing needs a yes.
+    pub fn needs(&self) -> Consent {
+        if self.access == AccessLevel::Full { Consent::Trusted } else { Consent::Given }
+    }
+
     fn check_ceiling(&self, access: AccessLevel, asks: &[Ask]) -> Result<()> {
         let level = (access > self.access).then(|| format!("{access} access"));
         let beyond: Vec<_> = level
@@ -114,7 +129,14 @@ impl Host {
         let mut plugins = Vec::new();
         for entry in self.0.catalogue()?.entries.iter().filter(|entry| entry.position.is_on) {
             let copy = entry.record.current.clone();
+            let location = copy.provenance.location();
             let Wanted { source, sha256, .. } = copy.provenance.pinned;
+            if location != source {
+                return Err(Error::Invalid(format!(
+                    "{} comes from {location}, whose query may be a credential; install it from an address with none, or turn it off here",
+                    entry.record.id
+                )));
+            }
             let inner = Path::new(&source)
                 .strip_prefix(self.workspace())
                 .ok()
@@ -139,16 +161,25 @@ impl Host {
     /// What would have to change to match `locked`. It fails if what is installed passes the ceiling.
     pub fn drift(&self, locked: &Locked) -> Result<Option<Drift>> {
         let catalogue = self.0.catalogue()?;
-        let installed = catalogue
-            .entry(locked.id.as_str())
-            .ok()
-            .and_then(|entry| Some((entry, entry.plugin.package().ok()?)));
-        let Some((entry, package)) = installed else { return Ok(Some(Drift::Missing)) };
-        if entry.record.current.digest != locked.digest {
-            return Ok(Some(Drift::Different));
+        let Ok(Entry { record, plugin, position, .. }) = catalogue.entry(locked.id.as_str()) else {
+            return Ok(Some(Drift::Missing));
+        };
+        // Before anything is changed, as it could not then be turned on.
+        record.switches.check_master(locked.id.as_str())?;
+        let check = |package: &Package| {
+            locked.check_ceiling(package.manifest.access(), &asks(&package.manifest))
+        };
+        if record.current.digest == locked.digest {
+            let Ok(package) = plugin.package() else { return Ok(Some(Drift::Missing)) };
+            return check(package).map(|()| (!position.is_on).then_some(Drift::Off));
         }
-        locked.check_ceiling(package.manifest.access(), &asks(&package.manifest))?;
-        Ok((!entry.position.is_on).then_some(Drift::Off))
+        let previous = record.previous.as_ref().filter(|copy| copy.digest == locked.digest);
+        match previous
+            .and_then(|copy| Package::load(&self.0.home.packages().join(copy.digest.as_str())).ok())
+        {
+            Some(package) => check(&package).map(|()| Some(Drift::Previous)),
+            None => Ok(Some(Drift::Different)),
+        }
     }
 
     /// Previews the source of `locked`, and fails unless it holds exactly what the entry says.
@@ -161,7 +192,7 @@ impl Host {
             )));
         }
         let wanted = Wanted { source: source.clone(), sha256: sha256.clone(), marketplace: None };
-        let preview = self.preview_from(wanted, self.workspace()).await?;
+        let mut preview = self.preview_from(wanted, self.workspace()).await?;
         if preview.digest != digest.as_str() || preview.metadata.id != *id {
             return Err(Error::Invalid(format!(
                 "{source} holds {} with the digest {}, but {LOCK_FILE} names {id} with {digest}; if that change \
@@ -170,6 +201,16 @@ impl Host {
             )));
         }
         locked.check_ceiling(preview.access, &preview.asks)?;
+        // `update` goes on following what the user chose, not the pin.
+        if let Some(entry) = self
+            .0
+            .catalogue()?
+            .entry(id.as_str())
+            .ok()
+            .filter(|entry| entry.record.source == preview.source)
+        {
+            preview.provenance.follows = entry.record.current.provenance.follows.clone();
+        }
         Ok(preview)
     }
 }

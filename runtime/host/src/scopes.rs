@@ -60,6 +60,17 @@ pub(crate) struct Position {
 }
 
 impl Switches {
+    /// Those of a plugin that takes this one's name: only the master switch carries over.
+    pub fn inherited(&self) -> Self {
+        Self { enabled: self.enabled, ..Self::default() }
+    }
+
+    pub fn check_master(&self, id: &str) -> Result<()> {
+        self.enabled.then_some(()).ok_or_else(|| {
+            Error::Invalid(format!("{id} is off everywhere, which no other scope overrides; lift that first with `plugpen disable {id} --reset`"))
+        })
+    }
+
     pub fn position(&self, host: &Shared) -> Position {
         let session = self.sessions.iter().find(|(session, _)| *session == host.session);
         let (is_on, decided_by) = match (session, self.workspaces.get(&host.workspace.path)) {
@@ -104,15 +115,13 @@ impl Host {
         let Shared { home, workspace, session, .. } = &*self.0;
         Records::update(home, |records| {
             let switches = &mut records.find(id)?.switches;
+            if scope != Scope::Global && is_on == Some(true) {
+                switches.check_master(id)?;
+            }
             match (scope, is_on) {
                 (Scope::Global, _) => {
                     (switches.enabled, switches.default_enabled) =
                         (is_on != Some(false), is_on == Some(true))
-                }
-                (_, Some(true)) if !switches.enabled => {
-                    return Err(Error::Invalid(format!(
-                        "{id} is off everywhere, which no other scope overrides; lift that first with `plugpen disable {id} --reset`"
-                    )));
                 }
                 (Scope::Workspace, Some(is_on)) => {
                     switches.workspaces.insert(workspace.path.clone(), is_on);

@@ -153,7 +153,8 @@ fn an_update_that_fails_leaves_the_old_version_running() {
     assert_eq!(scratch.call_run("tool").text(), "1");
     scratch.install_wat("tool", &returning(2), json!({})).succeeds();
     assert_eq!(scratch.call_run("tool").text(), "2");
-    assert_eq!(scratch.files_in("packages").len(), 1);
+    // The current copy, and the one that `rollback` returns to.
+    assert_eq!(scratch.files_in("packages").len(), 2);
 }
 
 #[test]

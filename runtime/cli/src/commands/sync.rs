@@ -5,6 +5,7 @@ use super::install::announce;
 use crate::consent::{self, Agreement};
 use crate::context::{Context, Exit};
 use crate::terminal::say;
+use crate::wording::summary;
 
 #[derive(clap::Args)]
 pub struct Sync {
@@ -48,27 +49,44 @@ impl Sync {
         if self.check {
             return Ok(Step::Differs { drift });
         }
-        let preview =
-            if drift == Drift::Off { None } else { Some(host.preview_locked(locked).await?) };
-        let (shown, needed, action) = match &preview {
-            Some(preview) => (
+        let source = &locked.source;
+        let mut preview = None;
+        if matches!(drift, Drift::Missing | Drift::Different) {
+            let fetching = format!("fetch {id} from {}", summary(source));
+            if locked.is_remote()
+                && self.agreement.obtain(context, Consent::Given, &fetching).await?.is_none()
+            {
+                return Ok(Step::Waiting { preview: serde_json::to_value(locked)? });
+            }
+            preview = Some(host.preview_locked(locked).await?);
+        }
+        let (shown, action) = match (&preview, drift) {
+            (Some(preview), _) => (
                 batch::show(context, preview, consent::show)?,
-                preview.difference.needs(),
                 format!("install {id} and turn it on here"),
             ),
-            None => (
+            (None, Drift::Off) => (
                 batch::show(context, &host.info(id)?, super::info::show)?,
-                Consent::Given,
                 format!("turn {id} on here"),
             ),
+            (None, _) => {
+                (serde_json::to_value(locked)?, format!("roll {id} back and turn it on here"))
+            }
         };
-        // The project chose it, not the user, so even a change that asks for nothing needs a yes.
-        let Some(consent) =
-            self.agreement.obtain(context, needed.max(Consent::Given), &action).await?
-        else {
+        if preview.as_ref().map_or(drift == Drift::Previous, |preview| {
+            preview.difference.replaces.as_ref() == Some(&preview.source)
+        }) {
+            context.tell("The project chose this version. It keeps your grants and secrets, and runs in your other workspaces too.")?;
+        }
+        let needed = if drift == Drift::Off { Consent::Given } else { locked.needs() };
+        let Some(consent) = self.agreement.obtain(context, needed, &action).await? else {
             return Ok(Step::Waiting { preview: shown });
         };
-        preview.into_iter().try_for_each(|preview| host.install(preview, consent))?;
+        match preview {
+            Some(preview) => host.install(preview, consent)?,
+            None if drift == Drift::Previous => host.rollback(id)?,
+            None => {}
+        }
         host.switch(id, Scope::Workspace, Some(true))?;
         announce(context, host, "Synced", id)?;
         Ok(Step::Changed { preview: shown })

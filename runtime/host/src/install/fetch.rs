@@ -36,6 +36,16 @@ pub(crate) struct Provenance {
     pub pinned: Wanted,
 }
 
+impl Provenance {
+    /// The pinned source as it may be shown. A URL's query is often a credential.
+    pub fn location(&self) -> String {
+        match self.pinned.source.split_once('?') {
+            Some((address, _)) if address.contains("://") => format!("{address}?…"),
+            _ => self.pinned.source.clone(),
+        }
+    }
+}
+
 pub(super) struct Resolved {
     pub path: PathBuf,
     /// What consent is tied to.
@@ -87,11 +97,17 @@ impl Host {
                 let listed = self.marketplace(wanted.marketplace.as_deref()).await;
                 let Marketplace { location, entries, warnings } =
                     listed.map_err(|error| missing(&error))?;
+                let (skipped, warnings): (Vec<_>, _) =
+                    warnings.into_iter().partition(|warning| warning.starts_with("entry "));
+                let own = skipped
+                    .iter()
+                    .find(|warning| warning.contains(&format!("({})", wanted.source)));
                 let entry = entries.into_iter().find(|entry| entry.id == wanted.source);
-                let entry = entry.ok_or_else(|| {
-                    missing(&format_args!(
-                        "{location} has no usable entry for it; `plugpen marketplace` lists them"
-                    ))
+                let entry = entry.ok_or_else(|| match own {
+                    Some(problem) => missing(&format_args!("in {location}, {problem}")),
+                    None => missing(&format_args!(
+                        "{location} has no entry for it; `plugpen marketplace` lists them"
+                    )),
                 })?;
                 (
                     entry.source,

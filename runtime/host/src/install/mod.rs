@@ -19,10 +19,10 @@ pub(crate) use self::asks::asks;
 pub(crate) use self::fetch::Provenance;
 pub use self::fetch::Wanted;
 pub use self::preview::{Difference, Preview};
-use crate::Host;
 use crate::error::{Error, IoContext, Result};
 use crate::package::Package;
 use crate::records::{Copy, Record, Records};
+use crate::{Effect, Host};
 
 /// How much of what a [`Preview`] asks for the user has agreed to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,7 +56,16 @@ impl Host {
             staged.keep(&self.0.home)?;
             match records.find(id.as_str()) {
                 Ok(record) if record.source == source => record.switch_to(copy),
-                Ok(record) => *record = Record::new(id, source, copy),
+                Ok(record) => {
+                    // What the user closed to this name stays closed.
+                    let rules =
+                        record.rules.extract_if(.., |rule| rule.effect == Effect::Revoke).collect();
+                    *record = Record {
+                        rules,
+                        switches: record.switches.inherited(),
+                        ..Record::new(id, source, copy)
+                    };
+                }
                 Err(_) => records.plugins.push(Record::new(id, source, copy)),
             }
             Ok(())

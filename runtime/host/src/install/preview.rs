@@ -19,6 +19,9 @@ use crate::package::{
 use crate::stored::{self, Version};
 use crate::{Host, ToolInfo, cache};
 
+/// Each is a line that the user must read before agreeing.
+const MAX_ASKS: usize = 1024;
+
 /// What installing a source would add and allow. None of the plugin has run.
 #[derive(Serialize)]
 pub struct Preview {
@@ -48,7 +51,7 @@ pub struct Preview {
     #[serde(skip)]
     pub(super) staged: Staged,
     #[serde(skip)]
-    pub(super) provenance: Provenance,
+    pub(crate) provenance: Provenance,
 }
 
 /// How a package differs from the installed plugin of its name.
@@ -83,17 +86,44 @@ impl Host {
     ///
     /// Dropping the future stops a download, and leaves nothing behind.
     pub async fn preview(&self, wanted: impl Into<Wanted>) -> Result<Preview> {
-        self.preview_from(wanted.into(), &current_folder()?).await
+        let wanted = wanted.into();
+        let word = Some(wanted.source.trim().to_owned()).filter(|word| !word.contains(['/', '.']));
+        let mut preview = self.preview_from(wanted, &current_folder()?).await?;
+        let Some(word) = word else { return Ok(preview) };
+        let (id, replaces) = (&preview.metadata.id, preview.difference.replaces.as_ref());
+        match &preview.provenance.follows.marketplace {
+            // A project can have a folder named like a well-known plugin.
+            None if preview.access == AccessLevel::Full => {
+                return Err(Error::Invalid(format!(
+                    "{word} is a folder here that needs full access, and may also be a marketplace's id; write ./{word} for the folder, or add --marketplace SOURCE"
+                )));
+            }
+            None => preview
+                .diagnostics
+                .push(warning(format!("this is the folder ./{word}, not a marketplace's entry"))),
+            Some(_)
+                if id.as_str() != word
+                    && replaces.is_some_and(|other| *other != preview.source) =>
+            {
+                return Err(Error::Invalid(format!(
+                    "the entry {word} holds a plugin called {id}, and would replace yours; remove {id} first if you want that"
+                )));
+            }
+            Some(_) => {}
+        }
+        Ok(preview)
     }
 
     /// Previews what the source of an installed plugin holds now.
     pub async fn preview_update(&self, id: &str) -> Result<Preview> {
         let wanted = self.0.catalogue()?.entry(id)?.record.current.provenance.follows.clone();
         let preview = self.preview_from(wanted, self.0.home.root()).await?;
-        if preview.metadata.id.as_str() != id {
+        if preview.metadata.id.as_str() != id
+            || preview.difference.replaces.as_ref() != Some(&preview.source)
+        {
             let Preview { location, metadata, .. } = &preview;
             return Err(Error::Invalid(format!(
-                "{location} now holds {}, not {id}; install it if you want that plugin",
+                "its source now leads to {} at {location}, which would inherit nothing from {id}; install it if you want that",
                 metadata.id
             )));
         }
@@ -106,8 +136,16 @@ impl Host {
         let downloads = Scratch::new(&self.0.home)?;
         let Resolved { path, identity, provenance, warnings } =
             self.resolve(wanted, base, downloads.path()).await?;
-        let location = provenance.pinned.source.clone();
-        let staged = Staged::copy(&path, &self.0.home)?;
+        let location = provenance.location();
+        // The user knows a download by its address, and its folder here is about to be removed.
+        let renamed = |error: Error| {
+            Error::Invalid(error.to_string().replace(&*path.to_string_lossy(), &location))
+        };
+        let is_download = path.starts_with(downloads.path());
+        let staged = Staged::copy(&path, &self.0.home)
+            .map_err(|error| if is_download { renamed(error) } else { error })?;
+        // Copying does not yield, so a caller that gave up meanwhile stops here.
+        tokio::task::yield_now().await;
         let files = staged.folder().join(FILES);
         let mut file = ManifestFile::read(&files)?;
         let inner = file.path.strip_prefix(&files).unwrap_or(&file.path);
@@ -117,6 +155,11 @@ impl Host {
         let package = self.0.check_package(file, &staged).await?;
 
         let (manifest, asks) = (&package.manifest, asks(&package.manifest));
+        if asks.len() > MAX_ASKS {
+            return Err(Error::Invalid(format!(
+                "{location} is over the fixed limit of {MAX_ASKS} things that a plugin may ask for"
+            )));
+        }
         let warnings = warnings.into_iter().map(warning).collect();
         Ok(Preview {
             difference: self.0.compare(

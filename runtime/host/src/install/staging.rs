@@ -14,6 +14,7 @@ use walkdir::WalkDir;
 use crate::cache;
 use crate::error::{Error, IoContext, Result};
 use crate::home::{Home, create_private_folder};
+use crate::lockfile::LOCK_FILE;
 use crate::package::{Digest, FILES, Package, warning};
 
 /// Kiki stops at 20,000 entries and 200 MiB.
@@ -177,8 +178,9 @@ impl<'a> Copier<'a> {
                 if kind.is_dir() {
                     walk.skip_current_dir();
                 }
-            } else if kind.is_dir() {
-                self.to.iter().try_for_each(|to| create_private_folder(&to.join(inner)))?;
+            } else if kind.is_dir() || inner == Path::new(LOCK_FILE) {
+                // Neither is in the digest: a folder is made for its first file, and a lock file
+                // at the top names that digest.
             } else if kind.is_file() {
                 let file = File::open(path).doing("read", path)?;
                 let metadata = file.metadata().doing("read", path)?;
@@ -212,7 +214,10 @@ impl<'a> Copier<'a> {
     fn add(&mut self, inner: &Path, mut contents: impl Read, executable: bool) -> Result<()> {
         let mode = if executable { 0o500 } else { 0o400 };
         let create = |to: &Path| {
-            File::options().write(true).create_new(true).mode(mode).open(to.join(inner))
+            let path = to.join(inner);
+            let open = || File::options().write(true).create_new(true).mode(mode).open(&path);
+            open()
+                .or_else(|_| fs::create_dir_all(path.parent().unwrap_or(to)).and_then(|()| open()))
         };
         let mut copy = self.to.map(create).transpose().doing("copy", inner)?;
         let mut hasher = Sha256::new();

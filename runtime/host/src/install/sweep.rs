@@ -14,7 +14,8 @@ impl Shared {
     /// Returns how many copies had to be left because they are still in use.
     pub(crate) fn sweep(&self) -> Result<usize> {
         let _lock = self.home.lock()?;
-        let records = Records::read(&self.home)?;
+        // A list that has been moved aside to be mended does not mean that nothing is installed.
+        let Some(records) = stored::read::<Records>(&self.home.records())? else { return Ok(0) };
         let copies = records
             .plugins
             .iter()
