@@ -272,3 +272,15 @@ fn not_public(url: &Url) -> Error {
         shown(url)
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_name_with_only_private_addresses_is_refused() {
+        let url = Url::parse("https://localhost/").unwrap();
+        let refusal = public_addresses(&url, "localhost").await.unwrap_err();
+        assert!(refusal.to_string().contains("not at a public address"));
+    }
+}

@@ -12,6 +12,8 @@ mod http;
 mod marketplace;
 mod oci;
 mod source;
+#[cfg(test)]
+mod tests;
 
 pub use error::Error;
 pub use fetch::{Download, Fetched, Fetcher};

@@ -11,9 +11,9 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::files::{Files, folder, script};
-use super::network::site::Site;
 use super::network::{Net, reaching};
 use super::{contents, files_holding, last_record, records};
+use crate::support::site::Site;
 use crate::support::{Scratch, Server, guest, run, wait_until, write};
 
 /// The names of the files that each record first used or was refused.

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use serde_json::json;
 
 use super::last_record;
-use super::network::site::{Site, redirect, respond};
+use crate::support::site::{Site, redirect, respond};
 use crate::support::{Scratch, example, write};
 
 #[test]

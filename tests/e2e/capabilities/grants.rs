@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::json;
 
 use super::files::{DENIED, Files, folder, script};
-use super::network::site::Site;
 use super::network::{Net, reaching};
 use super::{last_record, text};
+use crate::support::site::Site;
 use crate::support::{Run, Scratch, assert_has, assert_lacks, guest, run, write};
 
 const NOTE: &str = "/.plugpen/storage/note";

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::files::{Files, folder};
 use super::network::Net;
-use super::network::site::Site;
 use super::settings::{schema, secret_setting};
 use super::text;
+use crate::support::site::Site;
 use crate::support::{Run, Scratch, guest};
 
 #[track_caller]

@@ -9,9 +9,9 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use super::contents;
-use super::network::site::{Request, Site, greet, gzip, redirect, respond, stream};
 use super::network::{Net, reaching};
 use super::settings::{schema, secret_setting};
+use crate::support::site::{Request, Site, greet, gzip, redirect, respond, stream};
 use crate::support::{assert_has, assert_lacks, guest};
 
 const SECRET: &str = "tok/Zq7Marker+x=";

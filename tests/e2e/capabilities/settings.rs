@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::files_holding;
 use super::network::Net;
-use super::network::site::Site;
+use crate::support::site::Site;
 use crate::support::{assert_has, run};
 
 /// The manifest's `settings`.

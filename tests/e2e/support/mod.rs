@@ -1,13 +1,16 @@
 //! What the tests share: scratch folders, guests, and ways to run and talk to the binary.
 
+mod authority;
 mod guest;
 mod mcp;
 mod run;
 mod scratch;
+pub mod site;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use authority::Authority;
 pub use guest::{Guest, example, guest};
 pub use mcp::{Server, ToolResult};
 pub use run::{Run, run};

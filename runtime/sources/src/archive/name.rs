@@ -41,3 +41,41 @@ pub(super) fn fold(name: &str) -> String {
 pub(super) fn parent(name: &str) -> &str {
     name.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::{Component, Path};
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn folding_joins_what_filesystems_join() {
+        for (first, second) in
+            [("ẞ", "ss"), ("ς", "Σ"), ("\u{212A}", "k"), (".g\u{200C}it", ".GIT")]
+        {
+            assert_eq!(fold(first), fold(second));
+        }
+        assert_ne!(fold("é"), fold("e"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::tests::seeded())]
+
+        #[test]
+        fn an_accepted_name_has_only_plain_parts(name in "([a./\\\\\\x00]|\\.\\./|C:){0,6}") {
+            if let Ok(cleaned) = clean(&name) {
+                let mut parts = Path::new(&cleaned).components();
+                prop_assert!(parts.all(|part| matches!(part, Component::Normal(_))));
+                prop_assert!(!cleaned.contains(['\\', '\0']) && !cleaned.starts_with("C:"));
+                prop_assert_eq!(clean(&cleaned).unwrap(), cleaned);
+            }
+        }
+
+        #[test]
+        fn folding_ignores_case_and_form(name in "[a-zA-ZÀ-ɏΑ-ω가-갛]{0,8}") {
+            prop_assert_eq!(fold(&name.to_uppercase()), fold(&name.nfd().collect::<String>()));
+        }
+    }
+}

@@ -3,6 +3,8 @@
 mod catalogue;
 mod place;
 mod saved;
+#[cfg(test)]
+mod tests;
 
 use std::fs::File;
 use std::io::Read;
@@ -92,11 +94,7 @@ impl Fetcher {
 }
 
 fn read_remote(location: &str, saved: &Saved) -> Result<Marketplace> {
-    let place = match Source::remote(&saved.base)? {
-        Some(Source::Url(url, _)) => Place::Web(url),
-        Some(Source::GitHub(repository)) => Place::GitHub(repository),
-        _ => return Err(no_catalogue(location)),
-    };
+    let place = Place::remote(&saved.base).ok_or_else(|| no_catalogue(location))?;
     catalogue::parse(location, &saved.text, &place)
 }
 

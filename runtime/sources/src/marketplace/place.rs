@@ -17,6 +17,14 @@ pub(super) enum Place {
 }
 
 impl Place {
+    pub fn remote(base: &str) -> Option<Self> {
+        match Source::remote(base).ok()?? {
+            Source::Url(url, _) => Some(Self::Web(url)),
+            Source::GitHub(repository) => Some(Self::GitHub(repository)),
+            _ => None,
+        }
+    }
+
     pub fn resolve(&self, text: &str) -> Result<Source> {
         let is_local = split_scheme(text).is_some() || text.starts_with('~');
         let source = match (Source::remote(text)?, self) {

@@ -6,9 +6,9 @@ use std::{iter, thread};
 
 use serde_json::{Value, json};
 
-use super::site::{Request, Site, greet, gzip, redirect, respond, stream};
 use super::{Net, reaching};
 use crate::capabilities::{last_record, records};
+use crate::support::site::{Request, Site, greet, gzip, redirect, respond, stream};
 use crate::support::{assert_has, wait_until};
 
 const MIB: usize = 1 << 20;

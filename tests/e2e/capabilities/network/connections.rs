@@ -1,40 +1,10 @@
 //! How requests travel: on kept connections, over TLS, and past the environment's proxies.
 
-use std::sync::Arc;
-
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use rustls::ServerConfig;
-use rustls::crypto::aws_lc_rs;
-use rustls::pki_types::PrivatePkcs8KeyDer;
 use serde_json::json;
 
-use super::site::Site;
 use super::{Net, reaching};
-use crate::support::{assert_has, guest, write};
-
-struct Authority(CertifiedIssuer<'static, KeyPair>);
-
-impl Authority {
-    fn new(name: &str) -> Self {
-        let mut params = CertificateParams::default();
-        params.distinguished_name.push(DnType::CommonName, name);
-        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        Self(CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap())
-    }
-
-    /// A site whose certificate is for `host`.
-    fn site(&self, host: &str) -> Site {
-        let key = KeyPair::generate().unwrap();
-        let params = CertificateParams::new([host.to_owned()]).unwrap();
-        let chain = vec![params.signed_by(&key, &self.0).unwrap().into()];
-        let config = ServerConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()))
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth()
-            .with_single_cert(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into());
-        Site::secure(config.unwrap())
-    }
-}
+use crate::support::site::Site;
+use crate::support::{Authority, assert_has, guest, write};
 
 #[test]
 fn a_connection_is_kept_between_calls_and_not_shared_between_plugins() {
@@ -60,7 +30,7 @@ fn https_needs_a_trusted_certificate_for_that_host() {
     assert_has(&net.call("send", json!({"url": good.origin})).error(), "certificate");
     assert!(good.requests().is_empty());
 
-    let roots = write(net.scratch.root.join("roots.pem"), authority.0.pem());
+    let roots = write(net.scratch.root.join("roots.pem"), authority.pem());
     net.serve_with(&[("SSL_CERT_FILE", roots.to_str().unwrap())]);
     for site in [&misnamed, &stranger] {
         assert_has(&net.call("send", json!({"url": site.origin})).error(), "not trusted");

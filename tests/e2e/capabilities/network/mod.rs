@@ -4,11 +4,10 @@ mod bounds;
 mod connections;
 mod names;
 mod origins;
-pub mod site;
 
 use serde_json::{Value, json};
 
-use self::site::Site;
+use crate::support::site::Site;
 use crate::support::{Scratch, Server, ToolResult, assert_has, guest};
 
 /// The guest, installed and served.

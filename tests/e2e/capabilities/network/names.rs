@@ -10,7 +10,7 @@ use serde_json::json;
 use tokio::runtime::{Builder, Runtime};
 
 use super::seen;
-use super::site::{Site, greet, respond};
+use crate::support::site::{Site, greet, respond};
 use crate::support::{Scratch, assert_has, guest, wait_until, write};
 
 /// The stub has no answer for this name. Every other is at the address of the tests' own sites.

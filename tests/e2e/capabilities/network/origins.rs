@@ -5,8 +5,8 @@ use std::net::UdpSocket;
 
 use serde_json::{Value, json};
 
-use super::site::{Site, greet, redirect, respond};
 use super::{Net, reaching};
+use crate::support::site::{Site, greet, redirect, respond};
 use crate::support::{assert_has, guest};
 
 #[test]

@@ -9,7 +9,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
-use crate::support::wait_until;
+use super::wait_until;
 
 /// Writes a whole response. If it writes nothing, the client is left waiting.
 type Handler = dyn Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync;
@@ -18,6 +18,14 @@ pub struct Site {
     pub address: SocketAddr,
     pub origin: String,
     visits: Arc<Mutex<Visits>>,
+}
+
+#[derive(Clone)]
+enum Transport {
+    Plain,
+    Tls(Arc<ServerConfig>),
+    /// TLS, after a `CONNECT` request.
+    Tunnel(Arc<ServerConfig>),
 }
 
 #[derive(Default)]
@@ -76,31 +84,37 @@ impl Site {
     pub fn answering(
         handler: impl Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync + 'static,
     ) -> Self {
-        Self::start(Arc::new(handler), None)
+        Self::start(Arc::new(handler), Transport::Plain)
     }
 
     pub fn secure(tls: ServerConfig) -> Self {
-        Self::start(Arc::new(greet), Some(Arc::new(tls)))
+        Self::start(Arc::new(greet), Transport::Tls(Arc::new(tls)))
     }
 
-    fn start(handler: Arc<Handler>, tls: Option<Arc<ServerConfig>>) -> Self {
+    /// A proxy that plays every host behind it itself, and so contacts nothing.
+    pub fn proxy(
+        tls: ServerConfig,
+        handler: impl Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self::start(Arc::new(handler), Transport::Tunnel(Arc::new(tls)))
+    }
+
+    fn start(handler: Arc<Handler>, transport: Transport) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();
-        let origin = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
+        let scheme = if matches!(transport, Transport::Tls(_)) { "https" } else { "http" };
+        let origin = format!("{scheme}://{address}");
         let site = Self { address, origin, visits: Arc::default() };
         let visits = site.visits.clone();
         thread::spawn(move || {
             while let Ok((socket, peer)) = listener.accept() {
                 visits.lock().unwrap().connected.push(peer);
-                let (handler, tls, visits) = (handler.clone(), tls.clone(), visits.clone());
+                let (handler, transport, visits) =
+                    (handler.clone(), transport.clone(), visits.clone());
                 thread::spawn(move || {
                     socket.set_nodelay(true).ok();
                     // Every conversation ends with the client going away.
-                    match tls.map(|tls| ServerConnection::new(tls).unwrap()) {
-                        Some(tls) => converse(StreamOwned::new(tls, socket), &*handler, &visits),
-                        None => converse(socket, &*handler, &visits),
-                    }
-                    .ok();
+                    transport.serve(socket, &*handler, &visits).ok();
                     visits.lock().unwrap().disconnected.push(peer);
                 });
             }
@@ -139,6 +153,26 @@ impl Site {
     #[track_caller]
     pub fn last_request(&self) -> Arc<Request> {
         self.requests().pop().expect("a request has arrived")
+    }
+}
+
+impl Transport {
+    fn serve(
+        self,
+        mut socket: TcpStream,
+        handler: &Handler,
+        visits: &Mutex<Visits>,
+    ) -> io::Result<()> {
+        let tls = match self {
+            Self::Plain => return converse(socket, handler, visits),
+            Self::Tls(tls) => tls,
+            Self::Tunnel(tls) => {
+                Request::read(&mut BufReader::new(&socket))?;
+                socket.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
+                tls
+            }
+        };
+        converse(StreamOwned::new(ServerConnection::new(tls).unwrap(), socket), handler, visits)
     }
 }
 
