@@ -2,7 +2,7 @@
 # and `test-peers` and `lint` need Python.
 #
 #   PLUGPEN=PATH     demo, test-peers, bench: use this binary instead of building one
-#   SECTIONS='...'   bench: any of `echo`, `files`, `files-all-cores`, `http` and `command`; all by default
+#   SECTIONS='...'   bench: any of `echo`, `files`, `files-all-cores`, `http`, `command` and `install`; all by default
 #   OTHER='...'      bench: the command line of another MCP server with an echo tool
 #   OTHER_TOOL=NAME, OTHER_ARGUMENT=NAME   that tool and its argument; `echo` and `text` by default
 #   WRAP='...'       bench: run `plugpen serve` under this command, such as `perf record -g`
@@ -31,6 +31,7 @@ test: wasm-target
 
 test-peers: wasm-target debug-binary $(NODE_TOOLS) $(PYTHON_TOOLS)
 	tests/peers/run '$(DEBUG_BINARY)'
+	DOCKER_REGISTRY="$$(scripts/docker-registry)" cargo test --workspace --locked --test e2e peer_ -- --ignored
 
 # The shell reads these options from the environment, so that quotes inside them survive.
 bench: wasm-target release-binary $(NODE_TOOLS)

@@ -2,4 +2,6 @@
 
 mod capabilities;
 mod core;
+mod life;
+mod sources;
 mod support;

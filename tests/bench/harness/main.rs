@@ -41,7 +41,11 @@ fn main() -> Result<()> {
         let cores = if section.on_one_core { one_core } else { &all_cores };
         machine::pin_to(cores)?;
         let rows = (section.run)(&programs, &options)?;
-        println!("\n## {}, on cores {cores}\n\n{}", section.name, report::table(&rows));
+        println!(
+            "\n## {}, on cores {cores}\n\n{}",
+            section.name,
+            report::table(section.peer, &rows)
+        );
     }
     Ok(())
 }

@@ -91,7 +91,7 @@ impl Programs {
 }
 
 /// Leaves out variables that slow a start, such as `NODE_EXTRA_CA_CERTS` and Cargo's library path.
-fn plain_command(program: impl AsRef<OsStr>) -> Command {
+pub fn plain_command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     let kept = env::vars_os().filter(|(name, _)| name == "PATH" || name == "HOME");
     command.env_clear().envs(kept);

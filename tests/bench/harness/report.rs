@@ -5,9 +5,9 @@ pub const MICROSECONDS: f64 = 1e6;
 
 pub struct Row {
     label: String,
-    /// plugpen's figure, then Node's and the other server's where they were measured.
+    /// plugpen's figure, then the peer's and the other server's where they were measured.
     figures: Vec<f64>,
-    /// The highest ratio of plugpen's figure to Node's that meets the target.
+    /// The highest ratio of plugpen's figure to the peer's that meets the target.
     target: Option<f64>,
 }
 
@@ -26,7 +26,7 @@ impl Row {
         self
     }
 
-    fn cells(&self) -> [String; COLUMNS.len()] {
+    fn cells(&self) -> [String; COLUMNS] {
         let figure = |index: usize| self.figures.get(index);
         let ratio = |index| figure(index).map(|theirs| self.figures[0] / theirs);
         let show_figure = |index| figure(index).map(|figure| format!("{figure:.1}"));
@@ -48,14 +48,16 @@ impl Row {
     }
 }
 
-const COLUMNS: [&str; 7] =
-    ["Measure", "plugpen", "Node", "plugpen / Node", "Target", "Other", "plugpen / other"];
+const COLUMNS: usize = 7;
 
 /// Columns that no row fills are left out.
-pub fn table(rows: &[Row]) -> String {
+pub fn table(peer: &str, rows: &[Row]) -> String {
+    let ratio = format!("plugpen / {peer}");
+    let headings: [_; COLUMNS] =
+        ["Measure", "plugpen", peer, &ratio, "Target", "Other", "plugpen / other"];
     let cells: Vec<_> = rows.iter().map(Row::cells).collect();
     let mut lines = vec![String::from("|"); rows.len() + 2];
-    for (column, heading) in COLUMNS.into_iter().enumerate() {
+    for (column, heading) in headings.into_iter().enumerate() {
         let values = cells.iter().map(|row| row[column].as_str());
         let Some(widest @ 1..) = values.clone().map(|value| value.chars().count()).max() else {
             continue;

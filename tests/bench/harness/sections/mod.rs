@@ -4,6 +4,7 @@ mod command;
 mod echo;
 mod files;
 mod http;
+mod install;
 
 use anyhow::Result;
 
@@ -11,11 +12,14 @@ use crate::options::Options;
 use crate::programs::Programs;
 use crate::report::Row;
 
+const NODE: &str = "Node";
 const ECHO_PLUGIN: &str = "tests/bench/plugins/echo";
 const IO_PLUGIN: &str = "tests/bench/plugins/io";
 
 pub struct Section {
     pub name: &'static str,
+    /// What plugpen is compared with, as the table names it.
+    pub peer: &'static str,
     /// The folders of the plugins that `run` finds installed, in a home of its own.
     pub plugins: &'static [&'static str],
     /// For a small call, waking another core costs more than the work.
@@ -24,14 +28,40 @@ pub struct Section {
 }
 
 pub const SECTIONS: &[Section] = &[
-    Section { name: "echo", plugins: &[ECHO_PLUGIN], on_one_core: true, run: echo::run },
-    Section { name: "files", plugins: &[IO_PLUGIN], on_one_core: true, run: files::run },
-    Section { name: "files-all-cores", plugins: &[IO_PLUGIN], on_one_core: false, run: files::run },
-    Section { name: "http", plugins: &[IO_PLUGIN], on_one_core: true, run: http::run },
+    Section {
+        name: "echo",
+        peer: NODE,
+        plugins: &[ECHO_PLUGIN],
+        on_one_core: true,
+        run: echo::run,
+    },
+    Section {
+        name: "files",
+        peer: NODE,
+        plugins: &[IO_PLUGIN],
+        on_one_core: true,
+        run: files::run,
+    },
+    Section {
+        name: "files-all-cores",
+        peer: NODE,
+        plugins: &[IO_PLUGIN],
+        on_one_core: false,
+        run: files::run,
+    },
+    Section { name: "http", peer: NODE, plugins: &[IO_PLUGIN], on_one_core: true, run: http::run },
     Section {
         name: "command",
+        peer: NODE,
         plugins: &[ECHO_PLUGIN, command::TABLE_AUDIT],
         on_one_core: true,
         run: command::run,
+    },
+    Section {
+        name: "install",
+        peer: install::PEER,
+        plugins: &[],
+        on_one_core: false,
+        run: install::run,
     },
 ];

@@ -1,0 +1,13 @@
+//! A plugin's life after its first install: consent, updates, scopes, lock files and faults.
+
+mod dependencies;
+mod faults;
+mod full_disk;
+mod hot_update;
+mod levels;
+mod machine;
+mod notifications;
+mod scopes;
+mod sync;
+mod updates;
+mod widening;
