@@ -107,11 +107,11 @@ impl Host {
                 path.display()
             ))
         };
-        let found = path.metadata().map_err(|_| missing())?;
+        let found = path.symlink_metadata().map_err(|_| missing())?;
         if !found.is_file() || found.len() > MAX_LOCK_BYTES {
             return Err(stored::damaged(
                 &path,
-                format_args!("it is not a file of at most {} MiB", MAX_LOCK_BYTES >> 20),
+                format_args!("it is a link, or not a file of at most {} MiB", MAX_LOCK_BYTES >> 20),
             ));
         }
         let LockFile { plugins, .. } = stored::read(&path)?.ok_or_else(missing)?;

@@ -90,8 +90,8 @@ pub(crate) fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
 /// Like [`write_bytes`], for a file outside the home, which keeps its mode. A link there is replaced
 /// and not followed, since a project chooses where its links lead.
 pub(crate) fn replace_project_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let permissions =
-        path.metadata().map_or(Permissions::from_mode(0o666), |old| old.permissions());
+    let old = path.symlink_metadata().ok().filter(Metadata::is_file);
+    let permissions = old.map_or(Permissions::from_mode(0o666), |old| old.permissions());
     fs::create_dir_all(path.parent().unwrap_or(path))
         .and_then(|()| replace(path, bytes, permissions))
         .doing("write", path)

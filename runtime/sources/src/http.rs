@@ -3,15 +3,14 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::net::{IpAddr, SocketAddr};
-use std::sync::Arc;
+
 use std::time::Duration;
 
 use plugpen_manifest::is_public;
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, LOCATION};
 use reqwest::{Client, Response, StatusCode, redirect};
-use rustls::{ClientConfig, RootCertStore};
-use rustls_platform_verifier::BuilderVerifierExt;
-use tokio::sync::{Mutex, OnceCell};
+
+use tokio::sync::Mutex;
 use url::{Host, Position, Url};
 
 use crate::error::{Error, Result, refuse};
@@ -23,8 +22,6 @@ const SILENCE_TIME: Duration = Duration::from_secs(30);
 const LOOKUP_TIME: Duration = Duration::from_secs(15);
 /// The largest download at about 400 kB a second.
 const DOWNLOAD_TIME: Duration = Duration::from_secs(600);
-
-type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Which addresses a source's own host may have. Any other host must always be public.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -72,7 +69,6 @@ impl Request<'_> {
 #[derive(Default)]
 pub(crate) struct Http {
     clients: Mutex<HashMap<(url::Origin, Reach), Client>>,
-    with_roots: OnceCell<ClientConfig>,
 }
 
 impl Http {
@@ -119,17 +115,17 @@ impl Http {
         if let Some(client) = clients.get(&(url.origin(), reach)) {
             return Ok(client.clone());
         }
-        let tls = self.tls(url.scheme() == "https").await.map_err(|error| {
-            Error::new(format!("cannot load certificates: {error}; name them in SSL_CERT_FILE"))
-        })?;
         let mut builder = Client::builder()
             .redirect(redirect::Policy::none())
             // A checksum is of the bytes as they are stored.
             .no_gzip()
             .connect_timeout(CONNECT_TIME)
             .read_timeout(SILENCE_TIME)
-            .user_agent(concat!("plugpen/", env!("CARGO_PKG_VERSION")))
-            .tls_backend_preconfigured(tls);
+            .user_agent(concat!("plugpen/", env!("CARGO_PKG_VERSION")));
+        if url.scheme() != "https" {
+            // Plain HTTP works on a machine that has no certificates.
+            builder = builder.tls_certs_only([]);
+        }
         if is_loopback(url) {
             builder = builder.no_proxy();
         }
@@ -139,23 +135,6 @@ impl Http {
         }
         let client = builder.build().map_err(|error| unreachable_host(url, cause(error)))?;
         Ok(clients.entry((url.origin(), reach)).or_insert(client).clone())
-    }
-
-    /// The system's certificates are read once, and only for TLS.
-    async fn tls(&self, needs_roots: bool) -> Result<ClientConfig, BoxError> {
-        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-        let builder =
-            ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
-        if !needs_roots {
-            return Ok(builder
-                .with_root_certificates(RootCertStore::empty())
-                .with_no_client_auth());
-        }
-        let load = || async {
-            let loaded = tokio::task::spawn_blocking(|| builder.with_platform_verifier()).await??;
-            Ok::<_, BoxError>(loaded.with_no_client_auth())
-        };
-        Ok(self.with_roots.get_or_try_init(load).await?.clone())
     }
 }
 

@@ -195,3 +195,23 @@ fn a_damaged_archive_leaves_the_old_version() {
     machine.refuses_archive(b"").says("is not a zip");
     assert_eq!(machine.info("notes")["version"], "1.0.0");
 }
+
+#[test]
+fn a_tar_with_a_huge_name_is_refused_before_the_name_is_held() {
+    let packed = |name: &str| {
+        let mut tar = tar::Builder::new(flate2::write::GzEncoder::new(
+            Vec::new(),
+            flate2::Compression::fast(),
+        ));
+        for (name, content) in [("kimi.plugin.json", r#"{"name": "notes"}"#), (name, "")] {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(content.len() as u64);
+            header.set_mode(0o644);
+            tar.append_data(&mut header, name, content.as_bytes()).unwrap();
+        }
+        tar.into_inner().unwrap().finish().unwrap()
+    };
+    let machine = Machine::new();
+    machine.install_archive(&packed(&"a".repeat(2 << 20))).fails().says("header is too long");
+    machine.install_archive(&packed(&"a".repeat(200))).succeeds();
+}

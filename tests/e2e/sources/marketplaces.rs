@@ -122,6 +122,9 @@ fn only_a_local_catalogue_may_name_this_machine() {
     machine.install("web", &["--marketplace", &own]).succeeds();
     machine.scratch.write("team/marketplace.json", entries);
     for id in ["file", "home", "path", "web"] {
+        // Each entry holds a plugin of another name, which may not displace one that is installed.
+        machine.install(id, &["--marketplace", "team"]).fails().says("would replace yours");
+        machine.run(&["remove", "notes", "--yes"]).succeeds();
         machine.install(id, &["--marketplace", "team"]).succeeds();
     }
 }

@@ -77,7 +77,11 @@ impl Host {
                 Status::Failed,
                 format!("{} depends on a plugin that cannot be used here", entry.record.id),
             )),
-            None => self.0.told.correction(name, entry, tool).map(|words| (Status::Invalid, words)),
+            None => self
+                .0
+                .told
+                .correction(&catalogue.names().of_plugin(plugin)[tool], entry, tool)
+                .map(|words| (Status::Invalid, words)),
         };
         if let Some((status, words)) = objection {
             let receipt = Receipt::new(&self.0, entry, entry.plugin.tools()[tool].name.as_str());

@@ -112,7 +112,7 @@ impl Host {
                 (
                     entry.source,
                     wanted.sha256.clone().or(entry.sha256),
-                    Wanted { marketplace: Some(location), ..wanted },
+                    Wanted { marketplace: Some(location), sha256: None, ..wanted },
                     warnings,
                 )
             }

@@ -3,6 +3,7 @@
 mod name;
 mod tree;
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -22,6 +23,9 @@ const MAX_ENTRIES: usize = 50_000;
 pub(crate) const MAX_BYTES: u64 = 512 << 20;
 /// Tar's headers and long names are unpacked too, though never written.
 const MAX_TAR_BYTES: u64 = MAX_BYTES + MAX_ENTRIES as u64 * 2048;
+
+/// A name, a link and extended attributes.
+const MAX_TAR_HEADER_BYTES: u64 = 1 << 20;
 
 const FILE_TYPE_BITS: u32 = 0o170_000;
 const REGULAR_FILE: u32 = 0o100_000;
@@ -116,15 +120,36 @@ fn read_zip(file: File, tree: &mut Tree) -> Result<()> {
     Ok(())
 }
 
+/// The tar reader holds a long name in memory before we see it, so it is given only so much.
+struct Rationed<'a, R> {
+    stream: R,
+    allowance: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.stream.read(buffer)?;
+        let left = self.allowance.get().checked_sub(length as u64);
+        self.allowance.set(left.ok_or_else(|| io::Error::other("an entry's header is too long"))?);
+        Ok(length)
+    }
+}
+
 fn read_tar(file: File, tree: &mut Tree) -> Result<()> {
-    let mut tar = tar::Archive::new(MultiGzDecoder::new(file).take(MAX_TAR_BYTES));
+    let allowance = Cell::new(MAX_TAR_HEADER_BYTES);
+    let stream = MultiGzDecoder::new(file).take(MAX_TAR_BYTES);
+    let mut tar = tar::Archive::new(Rationed { stream, allowance: &allowance });
     for (index, entry) in tar.entries().map_err(damaged)?.enumerate() {
         tree::check_count(index + 1)?;
         let mut entry = entry.map_err(damaged)?;
+        allowance.set(u64::MAX);
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         let target = String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into();
         let item = match entry.header().entry_type() {
-            EntryType::XGlobalHeader => continue,
+            EntryType::XGlobalHeader => {
+                allowance.set(MAX_TAR_HEADER_BYTES);
+                continue;
+            }
             EntryType::Directory => Item::Folder,
             EntryType::Symlink => Item::Link(target),
             // A hard link's target starts at the top of the archive.
@@ -138,9 +163,12 @@ fn read_tar(file: File, tree: &mut Tree) -> Result<()> {
             _ => Item::Special,
         };
         tree.add(&name, item, &mut entry)?;
+        // What was not unpacked must not count against the next header.
+        io::copy(&mut entry.take(MAX_TAR_HEADER_BYTES), &mut io::sink()).map_err(damaged)?;
+        allowance.set(MAX_TAR_HEADER_BYTES);
     }
     // Only the end of the stream shows whether it was whole.
-    let mut rest = tar.into_inner();
+    let mut rest = tar.into_inner().stream;
     io::copy(&mut rest, &mut io::sink()).map_err(damaged)?;
     tree::check_size(if rest.limit() == 0 { MAX_TAR_BYTES } else { 0 })
 }
