@@ -1,4 +1,4 @@
-// File and HTTP work behind MCP tools. Its twin is plugins/io.
+// File and HTTP work behind MCP tools. Its twins are plugins/files and plugins/http.
 
 import { readFileSync } from "node:fs";
 

@@ -43,10 +43,6 @@ impl Scratch {
         self.run(&["list", "--json"]).succeeds().json()
     }
 
-    fn info(&self, id: &str) -> Value {
-        self.run(&["info", id, "--json"]).succeeds().json()
-    }
-
     /// What is in a folder of the home, which need not exist.
     fn files_in(&self, folder: &str) -> BTreeSet<PathBuf> {
         let entries = fs::read_dir(self.home.join(folder)).into_iter().flatten();

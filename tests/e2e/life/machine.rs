@@ -98,11 +98,6 @@ impl Machine {
     }
 
     #[track_caller]
-    pub fn info(&self, id: &str) -> Value {
-        self.run(&["info", id, "--json"]).succeeds().json()
-    }
-
-    #[track_caller]
     pub fn ids(&self) -> Vec<String> {
         texts(&self.run(&["list", "--json"]).succeeds().json(), "id")
     }

@@ -1,5 +1,6 @@
 //! A plugin's life after its first install: consent, updates, scopes, lock files and faults.
 
+mod borrowing;
 mod dependencies;
 mod faults;
 mod full_disk;

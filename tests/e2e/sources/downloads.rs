@@ -107,3 +107,14 @@ fn an_interrupted_download_leaves_nothing() {
     assert_has(&String::from_utf8_lossy(&output.stderr), "interrupted");
     assert!(machine.stored().is_empty(), "{:?}", machine.stored());
 }
+
+#[test]
+fn a_query_is_neither_shown_nor_written_to_a_lock_file() {
+    let machine = Machine::new();
+    let url = format!("{URL}?token=hunter2");
+    machine.internet.put(URL, notes());
+    machine.internet.put(&url, notes());
+    machine.install(&url, &["--enable"]).succeeds().never_says("hunter2");
+    machine.run(&["sync", "--write"]).fails().says("credential").never_says("hunter2");
+    assert!(!machine.scratch.workspace.join("plugpen.lock").exists());
+}

@@ -58,7 +58,7 @@ impl Machine {
     }
 
     fn info(&self, id: &str) -> Value {
-        self.run(&["info", id, "--json"]).succeeds().json()
+        self.scratch.info(id)
     }
 
     /// What `sync --write` pins the only plugin to.

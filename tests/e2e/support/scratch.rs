@@ -85,6 +85,12 @@ impl Scratch {
         run(&mut self.command(arguments), "")
     }
 
+    /// `plugpen info --json`.
+    #[track_caller]
+    pub fn info(&self, id: &str) -> Value {
+        self.run(&["info", id, "--json"]).succeeds().json()
+    }
+
     /// `plugpen call`.
     pub fn call(&self, id: &str, tool: &str, arguments: Value) -> Run {
         run(&mut self.command(&["call", id, tool, "-"]), arguments.to_string())

@@ -27,7 +27,7 @@ pub fn run(programs: &Programs, _: &Options) -> Result<Vec<Row>> {
         Client::start(&mut programs.plugpen_server())?,
         Client::start(&mut programs.node_server("io.js"))?,
     ];
-    let contenders = [(0, "io_read_each"), (0, "io_read_bulk"), (1, "read_each")];
+    let contenders = [(0, "files_read_each"), (0, "files_read_bulk"), (1, "read_each")];
     let times = medians(contenders.len(), |index| {
         let (client, tool) = contenders[index];
         let arguments = json!({ "folder": FOLDER, "count": FILES });

@@ -14,11 +14,11 @@ const REQUESTS_PER_ROUND: usize = 2_000;
 
 pub fn run(programs: &Programs, _: &Options) -> Result<Vec<Row>> {
     let loopback = Loopback::start()?;
-    output_of(&mut programs.plugpen(&["grant", "io", "--origin", &loopback.origin]))?;
+    output_of(&mut programs.plugpen(&["grant", "http", "--origin", &loopback.origin]))?;
     let url = format!("{}/status", loopback.origin);
 
     let mut contenders = [
-        (Client::start(&mut programs.plugpen_server())?, "io_get"),
+        (Client::start(&mut programs.plugpen_server())?, "http_get"),
         (Client::start(&mut programs.node_server("io.js"))?, "get"),
     ];
     let mut row = |per_call: usize| {

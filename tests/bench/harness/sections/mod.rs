@@ -14,7 +14,8 @@ use crate::report::Row;
 
 const NODE: &str = "Node";
 const ECHO_PLUGIN: &str = "tests/bench/plugins/echo";
-const IO_PLUGIN: &str = "tests/bench/plugins/io";
+const FILES_PLUGIN: &str = "tests/bench/plugins/files";
+const HTTP_PLUGIN: &str = "tests/bench/plugins/http";
 
 pub struct Section {
     pub name: &'static str,
@@ -38,18 +39,24 @@ pub const SECTIONS: &[Section] = &[
     Section {
         name: "files",
         peer: NODE,
-        plugins: &[IO_PLUGIN],
+        plugins: &[FILES_PLUGIN],
         on_one_core: true,
         run: files::run,
     },
     Section {
         name: "files-all-cores",
         peer: NODE,
-        plugins: &[IO_PLUGIN],
+        plugins: &[FILES_PLUGIN],
         on_one_core: false,
         run: files::run,
     },
-    Section { name: "http", peer: NODE, plugins: &[IO_PLUGIN], on_one_core: true, run: http::run },
+    Section {
+        name: "http",
+        peer: NODE,
+        plugins: &[HTTP_PLUGIN],
+        on_one_core: true,
+        run: http::run,
+    },
     Section {
         name: "command",
         peer: NODE,

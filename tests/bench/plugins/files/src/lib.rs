@@ -1,6 +1,6 @@
-//! File and HTTP work behind tools. Its twin is `node/io.js`.
+//! File work behind tools. Their twin is in `node/io.js`.
 
-use plugpen_sdk::{Json, Result, export, fs, http, tool};
+use plugpen_sdk::{Json, Result, export, fs, tool};
 
 fn paths(folder: &str, count: u32) -> impl Iterator<Item = String> {
     (0..count).map(move |number| format!("{folder}/{number}.txt"))
@@ -20,11 +20,4 @@ fn read_bulk(folder: String, count: u32) -> Result<Json<usize>> {
     sizes.sum::<Result<_>>().map(Json)
 }
 
-/// Request a URL several times in a row, and count the bytes of the bodies.
-#[tool]
-fn get(url: String, count: u32) -> Result<Json<usize>> {
-    let sizes = (0..count).map(|_| Ok(http::get(&url)?.bytes()?.len()));
-    sizes.sum::<Result<_>>().map(Json)
-}
-
-export!(read_each, read_bulk, get);
+export!(read_each, read_bulk);
