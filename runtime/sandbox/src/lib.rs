@@ -23,7 +23,9 @@ mod ticker;
 
 pub use engine::{ComponentError, Engine, Exports, MAX_CONCURRENT_CALLS, Usage};
 pub use failure::Failure;
-pub use files::{Extent, Grant, PACKAGE_PATH, STORAGE_PATH, Storage, View, normalize, real_path};
+pub use files::{
+    Extent, Grant, PACKAGE_PATH, STORAGE_PATH, Storage, View, is_secret_path, normalize, real_path,
+};
 pub use journal::{Activity, Journal, Reason, Refusal, Target};
 pub use network::{Connections, Network, Resolver, Route, Scrubber, SentSecret};
 pub use program::{Call, Capabilities, Content, ImageFormat, Program, Progress, ProgressSink};

@@ -6,10 +6,11 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use plugpen_manifest::{Diagnostic, MANIFEST_FILES, ManifestFile, PluginId};
+use plugpen_sandbox::is_secret_path;
 use serde_json::json;
 use sha2::{Digest as _, Sha256};
 use tempfile::TempDir;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::cache;
 use crate::error::{Error, IoContext, Result};
@@ -52,7 +53,8 @@ pub(super) struct Staged {
 }
 
 impl Staged {
-    pub fn copy(source: &Path, home: &Home) -> Result<Self> {
+    /// `is_users` says that `source` is a folder of the user's, and not a download.
+    pub fn copy(source: &Path, is_users: bool, home: &Home) -> Result<Self> {
         // Before anything is copied, since a folder that is not a plugin may be of any size.
         let bare_manifest = if source.is_dir() {
             ManifestFile::read(source).map(|_| None)?
@@ -62,7 +64,7 @@ impl Staged {
         let folder = Scratch::new(home)?;
         let files = folder.path().join(FILES);
         create_private_folder(&files)?;
-        let mut copier = Copier::new(Some(&files));
+        let mut copier = Copier { keeps_secrets: !is_users, ..Copier::new(Some(&files)) };
         match bare_manifest {
             None => copier.copy_folder(source, home)?,
             Some(manifest) => {
@@ -122,6 +124,17 @@ fn bare_manifest(component: &Path) -> Result<String> {
     Err(Error::Invalid(format!("{} {problem}", component.display())))
 }
 
+/// Libraries ship certificates and test keys, which are nobody's secrets.
+fn holds_users_secrets(source: &Path, entry: &DirEntry) -> bool {
+    let target = entry.path_is_symlink().then(|| entry.path().canonicalize().ok()).flatten();
+    let mut names = target
+        .as_deref()
+        .into_iter()
+        .chain([entry.path()])
+        .flat_map(|path| path.strip_prefix(source));
+    names.any(|inner| is_secret_path(inner) && inner.iter().all(|part| part != "node_modules"))
+}
+
 struct Copier<'a> {
     /// `None` only works out the digest.
     to: Option<&'a Path>,
@@ -129,6 +142,8 @@ struct Copier<'a> {
     bytes: u64,
     warnings: Vec<Diagnostic>,
     buffer: Vec<u8>,
+    /// A guest can read its whole package, and a plugin's folder may also be a workspace.
+    keeps_secrets: bool,
 }
 
 impl<'a> Copier<'a> {
@@ -139,6 +154,7 @@ impl<'a> Copier<'a> {
             bytes: 0,
             warnings: Vec::new(),
             buffer: vec![0; 128 << 10],
+            keeps_secrets: true,
         }
     }
 
@@ -173,8 +189,19 @@ impl<'a> Copier<'a> {
             if leaves {
                 self.leave_out(path, "is a link that leads out of the package");
             }
+            let is_secret = !self.keeps_secrets
+                && !leaves
+                && is_own(path)
+                && holds_users_secrets(source, &entry);
+            if is_secret {
+                self.leave_out(path, "has a name that marks it as holding secrets");
+            }
             // Cargo and other build tools mark their output folders with this file.
-            if leaves || !is_own(path) || (kind.is_dir() && path.join("CACHEDIR.TAG").exists()) {
+            if leaves
+                || is_secret
+                || !is_own(path)
+                || (kind.is_dir() && path.join("CACHEDIR.TAG").exists())
+            {
                 if kind.is_dir() {
                     walk.skip_current_dir();
                 }

@@ -29,6 +29,7 @@ use wasmtime_wasi::p2::FsError;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
 pub use self::locate::real_path;
+pub use self::names::is_secret_path;
 pub use self::storage::Storage;
 pub use self::view::{Extent, Grant, PACKAGE_PATH, STORAGE_PATH, View, normalize};
 pub(crate) use self::wasi::WasiFiles;

@@ -41,6 +41,11 @@ pub(super) fn objection(path: &Path, access: Access, workspace: &Path) -> Option
         .then_some(Reason::ProtectedFile)
 }
 
+/// Whether the names in `path` mark it as a file that holds secrets.
+pub fn is_secret_path(path: &Path) -> bool {
+    objection(path, Access::Read, Path::new("/")).is_some()
+}
+
 /// Whether rules depend on a folder having this name, although the folder itself is not protected.
 pub(super) fn starts_a_rule(name: &OsStr) -> bool {
     matches!(&*fold(name), ".local" | "library" | "node_modules")

@@ -1,7 +1,10 @@
 //! Secret files and the files that other programs obey, inside a grant of the whole workspace.
 
+use serde_json::json;
+
 use super::Files;
 use crate::capabilities::contents;
+use crate::support::{Scratch, guest, write};
 
 const SECRET: [&str; 9] = [
     ".env",
@@ -167,4 +170,16 @@ fn a_link_on_the_way_to_a_protected_links_target_cannot_be_replaced() {
     files.is_refused(&["remove", "docs"]);
     files.is_refused(&["write", "documentation/missing.md", "planted"]);
     assert_eq!(files.on_disk("AGENTS.md"), "original");
+}
+
+#[test]
+fn a_secret_file_in_a_plugins_own_folder_is_not_installed() {
+    let scratch = Scratch::new();
+    let source = scratch.package(guest("files"), json!({}));
+    write(source.join(".env"), "KEY=private");
+    write(source.join(".env.example"), "KEY=");
+    std::os::unix::fs::symlink(".env", source.join("settings")).unwrap();
+    scratch.install_from(&source, &["--enable"]).succeeds().says("holding secrets");
+    let mut files = Files { server: scratch.serve(), scratch };
+    files.gives(&["list", "/.plugpen/package"], ".env.example kimi.plugin.json plugin.wasm");
 }
