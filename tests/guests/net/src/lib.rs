@@ -105,4 +105,13 @@ fn sockets(tcp: String, udp: String) -> Result<Json<Value>> {
     })))
 }
 
-export!(save, send, download, surroundings, spill, sockets, raw::send_raw, raw::add_headers_forever);
+export!(
+    save,
+    send,
+    download,
+    surroundings,
+    spill,
+    sockets,
+    raw::send_raw,
+    raw::add_headers_forever
+);
