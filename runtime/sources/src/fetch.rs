@@ -149,8 +149,12 @@ impl Fetcher {
 /// Returns a local file's checksum, and copies it on the way if asked.
 fn read_checked(path: &Path, copy: Option<&Path>, expected: Option<&str>) -> Result<String> {
     let mut file = File::open(path).doing("read", path)?;
-    if file.metadata().doing("read", path)?.len() > archive::MAX_BYTES {
-        refuse!("{} is over the fixed limit of {} MiB", path.display(), archive::MAX_BYTES >> 20);
+    if file.metadata().doing("read", path)?.len() > archive::MAX_PACKAGE_BYTES {
+        refuse!(
+            "{} is over the fixed limit of {} MiB",
+            path.display(),
+            archive::MAX_PACKAGE_BYTES >> 20
+        );
     }
     let mut copy = copy.map(|copy| File::create_new(copy).doing("create", copy)).transpose()?;
     let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 64 << 10]);

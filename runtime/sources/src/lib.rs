@@ -15,6 +15,7 @@ mod source;
 #[cfg(test)]
 mod tests;
 
+pub use archive::{MAX_PACKAGE_BYTES, MAX_PACKAGE_ENTRIES};
 pub use error::Error;
 pub use fetch::{Download, Fetched, Fetcher};
 pub use github::GitHub;

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use plugpen_manifest::{Diagnostic, MANIFEST_FILES, ManifestFile, PluginId};
 use plugpen_sandbox::is_secret_path;
+use plugpen_sources::{MAX_PACKAGE_BYTES, MAX_PACKAGE_ENTRIES};
 use serde_json::json;
 use sha2::{Digest as _, Sha256};
 use tempfile::TempDir;
@@ -18,9 +19,6 @@ use crate::home::{Home, create_private_folder};
 use crate::lockfile::LOCK_FILE;
 use crate::package::{Digest, FILES, Package, warning};
 
-/// Kiki stops at 20,000 entries and 200 MiB.
-const MAX_ENTRIES: usize = 50_000;
-const MAX_BYTES: u64 = 512 << 20;
 const BARE_COMPONENT: &str = "plugin.wasm";
 
 /// A folder beside the managed copies that is removed again, if need be by a later sweep.
@@ -170,7 +168,7 @@ impl<'a> Copier<'a> {
         };
         let mut walk =
             WalkDir::new(source).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
-        for _ in 0..=MAX_ENTRIES {
+        for _ in 0..=MAX_PACKAGE_ENTRIES {
             let entry = match walk.next() {
                 None => return Ok(()),
                 Some(Ok(entry)) => entry,
@@ -218,7 +216,7 @@ impl<'a> Copier<'a> {
             }
         }
         Err(Error::Invalid(format!(
-            "{} is over the fixed limit of {MAX_ENTRIES} files and folders for a package",
+            "{} is over the fixed limit of {MAX_PACKAGE_ENTRIES} files and folders for a package",
             source.display()
         )))
     }
@@ -228,10 +226,10 @@ impl<'a> Copier<'a> {
     }
 
     fn check_size(&self, more: u64) -> Result<()> {
-        if self.bytes.saturating_add(more) > MAX_BYTES {
+        if self.bytes.saturating_add(more) > MAX_PACKAGE_BYTES {
             return Err(Error::Invalid(format!(
                 "the package is over the fixed limit of {} MiB",
-                MAX_BYTES >> 20
+                MAX_PACKAGE_BYTES >> 20
             )));
         }
         Ok(())

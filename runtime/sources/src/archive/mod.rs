@@ -18,11 +18,12 @@ use zip::ZipArchive;
 use crate::error::{Error, IoContext, Result, refuse};
 use tree::{Item, Tree};
 
-/// The same limits as for a folder. Kiki stops at 20,000 entries and 200 MiB.
-const MAX_ENTRIES: usize = 50_000;
-pub(crate) const MAX_BYTES: u64 = 512 << 20;
+/// The most files and folders in a package, from any source. Kiki stops at 20,000.
+pub const MAX_PACKAGE_ENTRIES: usize = 50_000;
+/// The most that a package's files may hold in all. Kiki stops at 200 MiB.
+pub const MAX_PACKAGE_BYTES: u64 = 512 << 20;
 /// Tar's headers and long names are unpacked too, though never written.
-const MAX_TAR_BYTES: u64 = MAX_BYTES + MAX_ENTRIES as u64 * 2048;
+const MAX_TAR_BYTES: u64 = MAX_PACKAGE_BYTES + MAX_PACKAGE_ENTRIES as u64 * 2048;
 
 /// A name, a link and extended attributes.
 const MAX_TAR_HEADER_BYTES: u64 = 1 << 20;

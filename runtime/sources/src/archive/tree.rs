@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use plugpen_manifest::text;
 
-use super::{MAX_BYTES, MAX_ENTRIES, damaged, name};
+use super::{MAX_PACKAGE_BYTES, MAX_PACKAGE_ENTRIES, damaged, name};
 use crate::error::{IoContext, Result, refuse};
 
 /// As Linux does.
@@ -212,15 +212,17 @@ impl<'a> Tree<'a> {
 }
 
 pub(super) fn check_count(entries: usize) -> Result<()> {
-    if entries > MAX_ENTRIES {
-        refuse!("it is over the fixed limit of {MAX_ENTRIES} files and folders for a package");
+    if entries > MAX_PACKAGE_ENTRIES {
+        refuse!(
+            "it is over the fixed limit of {MAX_PACKAGE_ENTRIES} files and folders for a package"
+        );
     }
     Ok(())
 }
 
 pub(super) fn check_size(bytes: u64) -> Result<()> {
-    if bytes > MAX_BYTES {
-        refuse!("it is over the fixed limit of {} MiB for a package", MAX_BYTES >> 20);
+    if bytes > MAX_PACKAGE_BYTES {
+        refuse!("it is over the fixed limit of {} MiB for a package", MAX_PACKAGE_BYTES >> 20);
     }
     Ok(())
 }
