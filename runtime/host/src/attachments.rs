@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use plugpen_manifest::text;
 use plugpen_sandbox::{Content, ImageFormat};
 
+use crate::call::texts;
 use crate::error::{Error, IoContext, Result};
 use crate::home::{self, create_private_folder};
 use crate::host::Shared;
@@ -32,11 +33,7 @@ const MAX_ATTACHMENTS: usize = 2000;
 impl Shared {
     /// Replaces what a model could not take with a notice of where it was saved.
     pub fn fit(&self, content: Vec<Content>) -> Result<Vec<Content>> {
-        let texts = || {
-            content.iter().filter_map(|part| {
-                if let Content::Text(text) = part { Some(text.as_str()) } else { None }
-            })
-        };
+        let texts = || texts(&content);
         if content.len() - texts().count() > MAX_IMAGES {
             return Err(Error::Invalid(format!(
                 "the result is over the fixed limit of {MAX_IMAGES} images"

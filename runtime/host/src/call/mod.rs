@@ -18,6 +18,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 pub(crate) use self::arguments::Checker;
 
 use self::outcome::Stop;
+pub(crate) use self::outcome::texts;
 pub use self::outcome::{Denial, Outcome, Status};
 use self::receipt::Receipt;
 use crate::Host;

@@ -59,11 +59,14 @@ impl Outcome {
 
     /// The text parts of `content`, a line apart.
     pub fn text(&self) -> String {
-        let texts = self.content.iter().filter_map(|part| {
-            if let Content::Text(text) = part { Some(text.as_str()) } else { None }
-        });
-        texts.collect::<Vec<_>>().join("\n")
+        texts(&self.content).collect::<Vec<_>>().join("\n")
     }
+}
+
+pub(crate) fn texts(content: &[Content]) -> impl Iterator<Item = &str> {
+    content
+        .iter()
+        .filter_map(|part| if let Content::Text(text) = part { Some(text.as_str()) } else { None })
 }
 
 /// A refusal, and what the user could do about it.
