@@ -1,15 +1,15 @@
 //! What plugpen adds to `std::fs`, which works as usual wherever the plugin has a grant.
 
-use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
+use std::vec;
 
 use crate::__private::bindings::plugpen::plugin::bulk::{self, ReadError};
 use crate::IN_SANDBOX;
 
-/// Enough to make the call's own cost negligible, and few enough to resend cheaply.
-const BATCH_PATHS: usize = 256;
+/// The most that the host takes at once.
+const BATCH_PATHS: usize = 1024;
 /// The most that the host reads of one file.
 const MAX_FILE_BYTES: u32 = 64 << 20;
 
@@ -24,6 +24,7 @@ pub fn package_dir() -> &'static Path {
 }
 
 /// Reads whole files, many in each call to the host, and yields one result for each path in order.
+/// The host reads ahead, so a change made while iterating may or may not be seen.
 ///
 /// ```
 /// let files = plugpen_sdk::fs::read_files(["Cargo.toml", "src/lib.rs"]).max_bytes(1 << 20);
@@ -38,8 +39,8 @@ where
 {
     ReadFiles {
         paths: paths.into_iter(),
-        unanswered: Vec::new(),
-        answers: VecDeque::new(),
+        reading: None,
+        answers: vec::IntoIter::default(),
         max_bytes: MAX_FILE_BYTES,
     }
 }
@@ -48,8 +49,8 @@ where
 #[must_use = "nothing is read until this is iterated"]
 pub struct ReadFiles<I> {
     paths: I,
-    unanswered: Vec<String>,
-    answers: VecDeque<io::Result<Vec<u8>>>,
+    reading: Option<bulk::Reading>,
+    answers: vec::IntoIter<Result<Vec<u8>, ReadError>>,
     max_bytes: u32,
 }
 
@@ -62,35 +63,31 @@ impl<I> ReadFiles<I> {
     }
 }
 
-impl<I: Iterator<Item: AsRef<Path>>> ReadFiles<I> {
-    fn read_batch(&mut self) {
-        let more = self.paths.by_ref().take(BATCH_PATHS - self.unanswered.len());
-        self.unanswered.extend(more.map(|path| path.as_ref().to_string_lossy().into_owned()));
-        let Some(first) = self.unanswered.first() else {
-            return;
-        };
-        if IN_SANDBOX {
-            let answers = bulk::read_files(&self.unanswered, self.max_bytes);
-            self.answers.extend(answers.into_iter().map(|answer| answer.map_err(io_error)));
-        } else {
-            self.answers.push_back(read_natively(first, self.max_bytes));
-        }
-        self.unanswered.drain(..self.answers.len());
-    }
-}
-
 impl<I: Iterator<Item: AsRef<Path>>> Iterator for ReadFiles<I> {
     type Item = io::Result<Vec<u8>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if self.answers.is_empty() {
-            self.read_batch();
+        if !IN_SANDBOX {
+            return Some(read_natively(self.paths.next()?.as_ref(), self.max_bytes));
         }
-        self.answers.pop_front()
+        loop {
+            if let Some(answer) = self.answers.next() {
+                return Some(answer.map_err(io_error));
+            }
+            self.answers = self.reading.as_ref().map_or(Vec::new(), bulk::Reading::next).into_iter();
+            if self.answers.len() == 0 {
+                self.reading = None;
+                let batch = self.paths.by_ref().take(BATCH_PATHS);
+                let paths: Vec<_> =
+                    batch.map(|path| path.as_ref().to_string_lossy().into_owned()).collect();
+                paths.first()?;
+                self.reading = Some(bulk::Reading::new(&paths, self.max_bytes));
+            }
+        }
     }
 }
 
-fn read_natively(path: &str, max_bytes: u32) -> io::Result<Vec<u8>> {
+fn read_natively(path: &Path, max_bytes: u32) -> io::Result<Vec<u8>> {
     let mut contents = Vec::new();
     File::open(path)?.take(u64::from(max_bytes) + 1).read_to_end(&mut contents)?;
     if contents.len() > max_bytes as usize {
@@ -114,13 +111,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn answers_keep_their_order_across_batches() {
-        let paths = ["Cargo.toml", "absent", "Cargo.lock"].iter().cycle().take(3 * BATCH_PATHS);
+    fn each_path_gets_its_own_answer_in_a_native_test() {
+        let paths = ["Cargo.toml", "absent", "Cargo.lock"].iter().cycle().take(6);
         let manifest = std::fs::read("Cargo.toml").unwrap();
         let files = read_files(paths).max_bytes(manifest.len() as u32);
         let answers: Vec<_> = files.map(|answer| answer.map_err(|error| error.kind())).collect();
         let expected = [Ok(manifest), Err(ErrorKind::NotFound), Err(ErrorKind::FileTooLarge)];
-        assert_eq!(answers.len(), 3 * BATCH_PATHS);
+        assert_eq!(answers.len(), 6);
         assert!(answers.chunks(3).all(|chunk| chunk == expected));
     }
 }

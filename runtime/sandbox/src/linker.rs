@@ -15,7 +15,8 @@ use crate::state::State;
 pub(crate) mod bindings {
     wasmtime::component::bindgen!({
         world: "tool-plugin",
-        imports: { "plugpen:plugin/bulk": async | trappable, default: trappable },
+        imports: { "plugpen:plugin/bulk.[method]reading.next": async | trappable, default: trappable },
+        with: { "plugpen:plugin/bulk.reading": crate::files::Reading },
         exports: { default: async },
     });
 }

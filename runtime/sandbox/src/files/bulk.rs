@@ -1,21 +1,30 @@
 //! `plugpen:plugin/bulk`: whole files, many at a time.
+//!
+//! Helper threads read ahead while the guest works on what it has. They end when there is nothing
+//! to claim, so a guest that stops asking holds no thread.
 
 use std::io::Read;
-use std::sync::LazyLock;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
-use std::thread;
+use std::sync::{Arc, LazyLock};
+use std::thread::{self, JoinHandle};
 
+use parking_lot::Mutex;
+use wasmtime::component::Resource;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
+use super::locate::MAX_PATH_BYTES;
 use super::{Error, Files, WasiFiles};
+use crate::Failure;
 use crate::linker::bindings::plugpen::plugin::bulk::{self, ReadError};
 
 const MAX_FILE_BYTES: u32 = 64 << 20;
-/// An answer ends once it holds this much, so that it fits in the processor's cache.
-const BATCH_BYTES: usize = 1 << 20;
-/// An answer cannot be interrupted, so it also ends after this many files.
-const BATCH_FILES: usize = 1024;
+/// A batch cannot be interrupted, and at worst it is all of these.
+const MAX_PATHS: usize = 1024;
+/// Each holds up to a few MiB of the host's memory.
+const MAX_READINGS: usize = 8;
+/// A batch ends once it holds this much, so that it stays in the processor's cache.
+const BATCH_BYTES: usize = 128 << 10;
+/// How far the helpers get ahead. They leave any larger file until the guest asks for it.
+const AHEAD_BYTES: usize = 1 << 20;
 /// Fewer files than this do not repay starting a thread.
 const FILES_FOR_A_THREAD: usize = 48;
 
@@ -25,73 +34,141 @@ static MAX_THREADS: LazyLock<usize> =
 
 type Answer = Result<Vec<u8>, ReadError>;
 
-/// Files are claimed in order and each claimed one is answered, so the answers have no gaps.
-struct Batch<'a> {
-    paths: &'a [String],
-    max_bytes: u64,
-    claimed: AtomicUsize,
-    bytes: AtomicUsize,
+/// What a guest's `reading` stands for.
+pub struct Reading {
+    job: Arc<Job>,
+    max_bytes: usize,
+    /// How many answers the guest has had.
+    answered: usize,
+    helpers: Vec<JoinHandle<()>>,
+    _counted: Arc<()>,
 }
 
-impl bulk::Host for WasiFiles<'_> {
-    async fn read_files(
+struct Job {
+    paths: Vec<String>,
+    queue: Mutex<Queue>,
+}
+
+struct Queue {
+    /// By path. Paths are claimed in order, and each that is claimed gets its answer.
+    answers: Vec<Option<Answer>>,
+    claimed: usize,
+    waiting_bytes: usize,
+}
+
+impl bulk::Host for WasiFiles<'_> {}
+
+impl bulk::HostReading for WasiFiles<'_> {
+    fn new(
         &mut self,
-        paths: Vec<String>,
+        mut paths: Vec<String>,
         max_bytes: u32,
-    ) -> wasmtime::Result<Vec<Answer>> {
+    ) -> wasmtime::Result<Resource<Reading>> {
+        if paths.len() > MAX_PATHS || Arc::strong_count(&self.files.readings) > MAX_READINGS {
+            let limit = format!("{MAX_READINGS} bulk reads at once, of {MAX_PATHS} paths each");
+            return Err(Failure::FixedLimit(limit).into());
+        }
+        // An empty path fails too, and costs no memory meanwhile.
+        paths
+            .iter_mut()
+            .filter(|path| path.len() > MAX_PATH_BYTES)
+            .for_each(|path| *path = String::new());
+        let queue = Queue { answers: vec![None; paths.len()], claimed: 0, waiting_bytes: 0 };
+        Ok(self.table.push(Reading {
+            job: Arc::new(Job { paths, queue: Mutex::new(queue) }),
+            max_bytes: max_bytes.min(MAX_FILE_BYTES) as usize,
+            answered: 0,
+            helpers: Vec::new(),
+            _counted: self.files.readings.clone(),
+        })?)
+    }
+
+    async fn next(&mut self, reading: Resource<Reading>) -> wasmtime::Result<Vec<Answer>> {
         self.files.lane.leave_event_loop().await;
-        let (paths, max_bytes) =
-            (&paths[..paths.len().min(BATCH_FILES)], max_bytes.min(MAX_FILE_BYTES).into());
-        let batch =
-            &Batch { paths, max_bytes, claimed: AtomicUsize::new(0), bytes: AtomicUsize::new(0) };
-        // Only the call's own state knows of the files that it is still writing.
-        let threads = if self.files.unfinished.is_empty() {
-            MAX_THREADS.min(paths.len() / FILES_FOR_A_THREAD)
-        } else {
-            1
-        };
-        let mut answers = thread::scope(|scope| {
-            let helpers: Vec<_> = (1..threads)
-                .flat_map(|_| {
-                    let mut files = self.files.for_helper();
-                    thread::Builder::new().spawn_scoped(scope, move || batch.work(&mut files))
-                })
-                .collect();
-            let mut answers = batch.work(self.files);
-            for helper in helpers {
-                answers.extend(
-                    helper.join().map_err(|_| wasmtime::format_err!("a bulk read failed"))?,
-                );
-            }
-            wasmtime::error::Ok(answers)
-        })?;
-        answers.sort_by_key(|(index, _)| *index);
-        Ok(answers.into_iter().map(|(_, answer)| answer).collect())
+        self.table.get_mut(&reading)?.next_batch(self.files)
+    }
+
+    fn drop(&mut self, reading: Resource<Reading>) -> wasmtime::Result<()> {
+        let mut reading = self.table.delete(reading)?;
+        reading.job.queue.lock().claimed = reading.job.paths.len();
+        // Otherwise a guest could start threads faster than they end.
+        reading.join()
     }
 }
 
-impl Batch<'_> {
-    fn work(&self, files: &mut Files) -> Vec<(usize, Answer)> {
-        let mut answers = Vec::with_capacity(self.paths.len());
-        while self.bytes.load(Relaxed) < BATCH_BYTES {
-            let index = self.claimed.fetch_add(1, Relaxed);
-            let Some(path) = self.paths.get(index) else { break };
-            let answer = files.read_whole(path, self.max_bytes).map_err(|error| match error {
-                Error::Code(ErrorCode::NoEntry | ErrorCode::NotDirectory) => ReadError::NotFound,
-                Error::Code(ErrorCode::Access | ErrorCode::NotPermitted) => ReadError::Denied,
-                Error::Code(ErrorCode::IsDirectory) => ReadError::NotAFile,
-                Error::Code(ErrorCode::FileTooLarge) => ReadError::TooLarge,
-                Error::Code(_) => ReadError::Other,
-                Error::Fatal(failure) => {
-                    files.journal.fail(failure);
-                    ReadError::Other
-                }
-            });
-            self.bytes.fetch_add(answer.as_ref().map_or(0, Vec::len), Relaxed);
-            answers.push((index, answer));
+impl Reading {
+    fn next_batch(&mut self, files: &mut Files) -> wasmtime::Result<Vec<Answer>> {
+        // Only the call's own state knows of the files that it is still writing.
+        if files.unfinished.is_empty() && self.helpers.iter().all(JoinHandle::is_finished) {
+            self.join()?;
+            self.start_helpers(files);
         }
-        answers
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while bytes < BATCH_BYTES && self.answered < self.job.paths.len() {
+            let Some(mut answer) = self.job.take(self.answered) else {
+                if !self.job.read_one(files, self.ahead_limit()) {
+                    self.join()?;
+                }
+                continue;
+            };
+            if answer == Err(ReadError::TooLarge) && self.max_bytes > self.ahead_limit() {
+                answer = files.answer(&self.job.paths[self.answered], self.max_bytes);
+            }
+            self.answered += 1;
+            bytes += length(&answer);
+            batch.push(answer);
+        }
+        Ok(batch)
     }
+
+    fn ahead_limit(&self) -> usize {
+        self.max_bytes.min(AHEAD_BYTES)
+    }
+
+    fn start_helpers(&mut self, files: &Files) {
+        let unclaimed = self.job.paths.len() - self.job.queue.lock().claimed;
+        for _ in 1..MAX_THREADS.min(unclaimed / FILES_FOR_A_THREAD) {
+            let (job, mut files, limit) =
+                (self.job.clone(), files.for_helper(), self.ahead_limit());
+            let helper =
+                thread::Builder::new().spawn(move || while job.read_one(&mut files, limit) {});
+            self.helpers.extend(helper);
+        }
+    }
+
+    fn join(&mut self) -> wasmtime::Result<()> {
+        let joined = self.helpers.drain(..).try_for_each(JoinHandle::join);
+        joined.map_err(|_| wasmtime::format_err!("a bulk read failed"))
+    }
+}
+
+impl Job {
+    /// Answers the first path that nobody has claimed, unless enough is waiting already.
+    fn read_one(&self, files: &mut Files, max_bytes: usize) -> bool {
+        let mut queue = self.queue.lock();
+        let index = queue.claimed;
+        if index == self.paths.len() || queue.waiting_bytes >= AHEAD_BYTES {
+            return false;
+        }
+        queue.claimed += 1;
+        drop(queue);
+        let answer = files.answer(&self.paths[index], max_bytes);
+        let mut queue = self.queue.lock();
+        queue.waiting_bytes += length(&answer);
+        queue.answers[index] = Some(answer);
+        true
+    }
+
+    fn take(&self, index: usize) -> Option<Answer> {
+        let mut queue = self.queue.lock();
+        let answer = queue.answers[index].take()?;
+        queue.waiting_bytes -= length(&answer);
+        Some(answer)
+    }
+}
+
+fn length(answer: &Answer) -> usize {
+    answer.as_ref().map_or(0, Vec::len)
 }
 
 impl Files {
@@ -105,6 +182,20 @@ impl Files {
         );
         files.link_targets.clone_from(&self.link_targets);
         files
+    }
+
+    fn answer(&mut self, path: &str, max_bytes: usize) -> Answer {
+        self.read_whole(path, max_bytes as u64).map_err(|error| match error {
+            Error::Code(ErrorCode::NoEntry | ErrorCode::NotDirectory) => ReadError::NotFound,
+            Error::Code(ErrorCode::Access | ErrorCode::NotPermitted) => ReadError::Denied,
+            Error::Code(ErrorCode::IsDirectory) => ReadError::NotAFile,
+            Error::Code(ErrorCode::FileTooLarge) => ReadError::TooLarge,
+            Error::Code(_) => ReadError::Other,
+            Error::Fatal(failure) => {
+                self.journal.fail(failure);
+                ReadError::Other
+            }
+        })
     }
 
     fn read_whole(&mut self, path: &str, max_bytes: u64) -> super::Result<Vec<u8>> {

@@ -17,7 +17,7 @@ use crate::Reason;
 
 /// Linux's own limits.
 const MAX_LINKS: usize = 40;
-const MAX_PATH_BYTES: usize = 4096;
+pub(super) const MAX_PATH_BYTES: usize = 4096;
 
 /// What an operation needs of a path.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -28,6 +28,7 @@ use plugpen_manifest::Access;
 use wasmtime_wasi::p2::FsError;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
+pub use self::bulk::Reading;
 pub use self::locate::real_path;
 pub use self::names::is_secret_path;
 pub use self::storage::Storage;
@@ -93,6 +94,8 @@ pub(crate) struct Files {
     meter: Option<Arc<change::Meter>>,
     /// The open files whose changes would be undone if the call ended now.
     unfinished: Vec<Arc<open::OpenFile>>,
+    /// Each bulk read holds a reference, which is how they are counted.
+    readings: Arc<()>,
     has_written: bool,
     /// Counted for the path that the guest last named.
     links_followed: usize,
@@ -116,6 +119,7 @@ impl Files {
             link_targets,
             meter,
             unfinished,
+            readings: Arc::default(),
             has_written,
             links_followed,
         }

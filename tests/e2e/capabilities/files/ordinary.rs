@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{DENIED, Files, MISSING, folder};
 use crate::capabilities::{contents, text};
-use crate::support::{Scratch, guest, write};
+use crate::support::{Scratch, assert_has, guest, write};
 
 #[test]
 fn relative_and_absolute_paths_mean_what_they_do_to_the_agent() {
@@ -170,12 +170,33 @@ fn bulk_reads_follow_the_same_rules() {
 #[test]
 fn a_bulk_read_of_many_files_keeps_their_order() {
     let mut files = Files::with(folder(".", "read"));
-    let names: Vec<_> = (0..700).map(|index| index.to_string()).collect();
+    let names: Vec<_> = (0..2500).map(|index| index.to_string()).collect();
     for name in &names {
         files.scratch.write(name, name);
     }
     let step: Vec<_> = ["read-bulk", "9"].into_iter().chain(names.iter().map(|n| &**n)).collect();
     files.gives(&step, &names.join(" "));
+}
+
+#[test]
+fn a_bulk_read_gives_files_larger_than_it_reads_ahead() {
+    let mut files = Files::with(folder(".", "read"));
+    let sizes: Vec<_> =
+        (0..200).map(|index| if index % 50 == 7 { 3 << 20 } else { index * 300 }).collect();
+    let names: Vec<_> = (0..sizes.len()).map(|index| index.to_string()).collect();
+    for (name, size) in names.iter().zip(&sizes) {
+        files.scratch.write(name, vec![0; *size]);
+    }
+    let step: Vec<_> = ["size-bulk"].into_iter().chain(names.iter().map(|n| &**n)).collect();
+    files.gives(&step, &format!("{sizes:?}"));
+}
+
+#[test]
+fn bulk_reads_under_way_are_limited() {
+    let mut files = Files::with(folder(".", "read"));
+    files.scratch.write("a", "a");
+    assert_has(&files.run(&[&["hold-bulk", "9", "a"]]).error(), "8 bulk reads at once");
+    files.gives(&["hold-bulk", "8", "a"], "8");
 }
 
 #[test]

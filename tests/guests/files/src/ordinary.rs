@@ -24,6 +24,15 @@ pub fn perform(step: &[&str]) -> io::Result<String> {
             });
             texts.collect::<Vec<_>>().join(" ")
         }
+        ["size-bulk", ref paths @ ..] => {
+            let sizes = plugpen_sdk::fs::read_files(paths).map(|file| Ok(file?.len()));
+            format!("{:?}", sizes.collect::<io::Result<Vec<_>>>()?)
+        }
+        ["hold-bulk", count, path] => {
+            let mut held: Vec<_> =
+                (0..number(count)).map(|_| plugpen_sdk::fs::read_files([path])).collect();
+            held.iter_mut().flat_map(Iterator::next).flatten().count().to_string()
+        }
         ["list", path] => {
             let names =
                 fs::read_dir(path)?.map(|entry| Ok(entry?.file_name().display().to_string()));
