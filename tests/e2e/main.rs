@@ -1,7 +1,13 @@
 //! End-to-end tests: the real `plugpen` binary, running guests that are built from source.
 
+mod agents;
 mod capabilities;
+mod connect;
 mod core;
+mod hooks;
 mod life;
+mod proxy;
+mod sandboxed_hooks;
 mod sources;
 mod support;
+mod texts;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Context as _;
-use plugpen_host::{Download, Error, Host, Options, Usage};
+use plugpen_host::{Client, Download, Error, Host, Options, Usage};
 use serde::Serialize;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -42,6 +42,9 @@ pub struct Context {
     /// Selects a session, and names its calls in the audit log
     #[arg(long, global = true, value_name = "ID", env = "PLUGPEN_SESSION")]
     session: Option<String>,
+    /// See plugins as this coding agent does: kimi, kiki, claude, codex, gemini or opencode
+    #[arg(long, global = true, value_name = "AGENT")]
+    client: Option<Client>,
     /// Print data as JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -53,6 +56,10 @@ impl Context {
     }
 
     pub fn host_for(&self, usage: Usage) -> anyhow::Result<Host> {
+        Ok(Host::open(self.options(usage)?)?)
+    }
+
+    pub fn options(&self, usage: Usage) -> anyhow::Result<Options> {
         let home =
             std::env::var_os("PLUGPEN_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
         let user_home = || {
@@ -87,7 +94,8 @@ impl Context {
             std::env::current_exe()?
         });
         options.usage = usage;
-        Ok(Host::open(options)?)
+        options.client = self.client;
+        Ok(options)
     }
 
     pub fn session(&self) -> Option<String> {

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use clap::Parser;
 
-use crate::commands::Command;
+use crate::commands::Verb;
 use crate::context::{Context, Exit};
 
 /// The system's allocator gives memory back after each batch of reads, and then faults it in again.
@@ -33,7 +33,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 consent needed."
 )]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: Verb,
     #[command(flatten)]
     context: Context,
 }
@@ -44,7 +44,7 @@ fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-fn run(command: Command, context: &Context) -> anyhow::Result<Exit> {
+fn run(command: Verb, context: &Context) -> anyhow::Result<Exit> {
     // A call that needs a thread of its own moves to one, so the event loop needs no more than this.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let exit = runtime.block_on(command.run(context));

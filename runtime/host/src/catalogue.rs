@@ -4,16 +4,26 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
+use plugpen_manifest::{Declared, Dialect};
 
+use crate::Client;
 use crate::error::Result;
 use crate::host::Shared;
-use crate::names::Names;
+use crate::names::{Names, kiki_name};
 use crate::plugin::Plugin;
 use crate::policy::PolicyCache;
 use crate::records::{Record, Records, not_installed};
 use crate::scopes::Position;
 
+/// Whom a catalogue is for.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Viewer {
+    pub session: Arc<str>,
+    pub client: Option<Client>,
+}
+
 pub(crate) struct Catalogue {
+    pub viewer: Viewer,
     pub entries: Vec<Entry>,
     names: OnceLock<Names>,
     reloaded_at: Option<Timestamp>,
@@ -24,13 +34,15 @@ pub(crate) struct Entry {
     pub plugin: Arc<Plugin>,
     pub policy: PolicyCache,
     pub position: Position,
+    /// The session that `position` is for.
+    pub session: Arc<str>,
     /// The answer of [`Catalogue::unmet`].
     pub unmet: OnceLock<Option<String>>,
 }
 
 impl Catalogue {
     /// Reads no manifest. A plugin whose copy is unchanged keeps its loaded code and connections.
-    pub fn new(host: &Shared, records: Records, outdated: Option<&Self>) -> Self {
+    pub fn new(host: &Shared, viewer: Viewer, records: Records, outdated: Option<&Self>) -> Self {
         let reloaded_at = records.reloaded_at;
         let outdated = outdated.filter(|old| old.reloaded_at == reloaded_at);
         let known: HashMap<_, _> =
@@ -43,14 +55,15 @@ impl Catalogue {
             let plugin =
                 same.map_or_else(|| Arc::new(Plugin::new(host, &record)), |old| old.plugin.clone());
             Entry {
-                position: record.switches.position(host),
+                position: record.switches.position(&viewer.session, &host.workspace.path),
+                session: viewer.session.clone(),
                 record,
                 plugin,
                 policy: PolicyCache::default(),
                 unmet: OnceLock::new(),
             }
         });
-        Self { entries: entries.collect(), names: OnceLock::new(), reloaded_at }
+        Self { entries: entries.collect(), names: OnceLock::new(), reloaded_at, viewer }
     }
 
     pub fn entry(&self, id: &str) -> Result<&Entry> {
@@ -58,6 +71,25 @@ impl Catalogue {
             .iter()
             .find(|entry| entry.record.id.as_str() == id)
             .ok_or_else(|| not_installed(id))
+    }
+
+    /// The plugins that are on here and have what they depend on, in the order of their first install.
+    pub fn usable(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.position.is_on && self.unmet(entry).is_none())
+    }
+
+    /// The declarative parts of `entry` that the client gets. `None` if its copy is damaged.
+    pub fn declared<'a>(&self, entry: &'a Entry) -> Option<&'a Declared> {
+        let sets = &entry.plugin.package().ok()?.manifest.declared;
+        let wanted = self.viewer.client.map_or(Dialect::Kimi, Client::dialect);
+        sets.iter().find(|declared| declared.dialect == wanted).or(sets.first())
+    }
+
+    /// What a hook or an agent file written in `dialect` calls the tool that is served as `name`.
+    pub fn native_name(&self, name: &str, _dialect: Dialect) -> Option<String> {
+        let (plugin, tool) = self.names().route(name)?;
+        let entry = &self.entries[plugin];
+        Some(kiki_name(entry.record.id.as_str(), entry.plugin.tools()[tool].name.as_str()))
     }
 
     /// Disabled plugins keep their names too, so that switching one never renames another's tools.

@@ -62,6 +62,36 @@ impl Home {
         self.0.join("marketplaces")
     }
 
+    /// The projects that `trust` was run on.
+    pub fn trusted(&self) -> PathBuf {
+        self.0.join("trusted.json")
+    }
+
+    /// What `connect` changed in each agent's configuration.
+    pub fn connections(&self) -> PathBuf {
+        self.0.join("connections")
+    }
+
+    /// The session that each running agent last gave to a hook.
+    pub fn sessions(&self) -> PathBuf {
+        self.0.join("sessions")
+    }
+
+    /// What hooks keep between the events of a session.
+    pub fn hook_state(&self) -> PathBuf {
+        self.0.join("hooks")
+    }
+
+    /// Where each walk through a flow stands.
+    pub fn flows(&self) -> PathBuf {
+        self.0.join("flows")
+    }
+
+    /// What is derived from the managed copies. Losing it loses nothing.
+    pub fn index(&self) -> PathBuf {
+        self.0.join("index")
+    }
+
     pub fn audit(&self) -> PathBuf {
         self.0.join("audit")
     }

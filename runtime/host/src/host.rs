@@ -7,15 +7,15 @@ use plugpen_sandbox::{Engine, MAX_CONCURRENT_CALLS, Resolver, Route, Usage};
 use plugpen_sources::{Download, Fetcher};
 use tokio::sync::Semaphore;
 
-use crate::catalogue::Catalogue;
+use crate::Client;
+use crate::catalogue::{Catalogue, Viewer};
 use crate::config::{self, Config};
 use crate::error::{Error, IoContext, Result};
-use crate::home::{self, Home};
+use crate::home::Home;
 use crate::segments::Segments;
 use crate::served::Told;
+use crate::session::Session;
 use crate::stored::Watched;
-
-const MAX_SESSION_BYTES: usize = 256;
 
 /// How to open a [`Host`].
 #[derive(Clone)]
@@ -27,6 +27,13 @@ pub struct Options {
     pub workspace: PathBuf,
     /// Selects session switches, and names these calls in the audit log. The default is a new id.
     pub session: Option<String>,
+    /// With no `session`, take the one that the agent which started this process last gave to a hook.
+    pub follows_agent: bool,
+    /// The coding agent that is served. It decides which manifest of a package counts, and which
+    /// skills it has already.
+    pub client: Option<Client>,
+    /// Where the user's own skills and agents are looked for. The default is this user's home.
+    pub user_home: Option<PathBuf>,
     /// A `plugpen` binary of the same version, to compile components in a child process with a
     /// cap on its memory. Without one they are compiled in this process.
     pub compiler: Option<PathBuf>,
@@ -48,6 +55,9 @@ impl Options {
             home: home.into(),
             workspace: workspace.into(),
             session,
+            follows_agent: false,
+            client: None,
+            user_home: std::env::home_dir(),
             compiler,
             usage,
             resolver,
@@ -68,7 +78,9 @@ pub(crate) struct Shared {
     pub home: Home,
     pub config: Config,
     pub workspace: Workspace,
-    pub session: String,
+    pub session: Session,
+    pub user_home: Option<PathBuf>,
+    client: OnceLock<Client>,
     pub compiler: Option<PathBuf>,
     pub route: Route,
     pub marketplace: Option<String>,
@@ -97,22 +109,21 @@ impl Workspace {
                 path.display()
             )));
         }
+        Ok(Self { is_wide: Self::is_too_wide(&path), path })
+    }
+
+    pub fn is_too_wide(path: &Path) -> bool {
         let user_home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-        Ok(Self { is_wide: user_home.unwrap_or_else(|| "/".into()).starts_with(&path), path })
+        user_home.unwrap_or_else(|| "/".into()).starts_with(path)
     }
 }
 
 impl Host {
     /// Opens a home. Nothing is compiled or run until a tool is called.
     pub fn open(options: Options) -> Result<Self> {
-        let session = options.session.unwrap_or_else(|| hex::encode(home::random::<8>()));
-        if !(1..=MAX_SESSION_BYTES).contains(&session.len()) {
-            return Err(Error::Invalid(format!(
-                "a session id must have 1 to {MAX_SESSION_BYTES} bytes"
-            )));
-        }
         let workspace = Workspace::open(&options.workspace)?;
         let home = Home::open(&options.home)?;
+        let session = Session::new(options.session, options.follows_agent, &home)?;
         let config = Config::read(&home.config())?;
         let mut fetcher = Fetcher::default();
         fetcher.progress = options.downloads;
@@ -127,11 +138,23 @@ impl Host {
             engine: OnceLock::new(),
             compiler: options.compiler,
             usage: options.usage,
+            user_home: options.user_home,
+            client: options.client.map(OnceLock::from).unwrap_or_default(),
             home,
             config,
             workspace,
             session,
         })))
+    }
+
+    /// The coding agent that is served, if that is known.
+    pub fn client(&self) -> Option<Client> {
+        self.0.client()
+    }
+
+    /// Says which coding agent is served, unless that is known already.
+    pub fn identify(&self, client: Client) {
+        self.0.client.get_or_init(|| client);
     }
 
     /// The workspace, with no links in its path.
@@ -149,8 +172,16 @@ impl Shared {
         })
     }
 
-    /// The plugins as they are now.
+    pub fn client(&self) -> Option<Client> {
+        self.client.get().copied()
+    }
+
+    /// The plugins as they are now. It is made anew when the session or the client changes too.
     pub fn catalogue(&self) -> Result<Arc<Catalogue>> {
-        self.catalogue.get(|records, outdated| Catalogue::new(self, records, outdated))
+        let viewer = Viewer { session: self.session.id(), client: self.client() };
+        self.catalogue.get_unless(
+            |known| known.viewer != viewer,
+            |records, outdated| Catalogue::new(self, viewer.clone(), records, outdated),
+        )
     }
 }

@@ -25,18 +25,22 @@
 //! }
 //! ```
 
+pub mod agents;
 mod attachments;
 mod audit;
 mod authoring;
 mod cache;
 mod call;
 mod catalogue;
+mod client;
 mod compiler;
 mod config;
+pub mod connect;
 mod dependencies;
 mod error;
 mod grants;
 mod home;
+pub mod hooks;
 mod host;
 mod install;
 mod listing;
@@ -45,18 +49,25 @@ mod names;
 mod package;
 mod plugin;
 mod policy;
+pub mod proxy;
 mod reach;
 mod records;
 mod scopes;
 mod segments;
 mod served;
+mod session;
 mod settings;
+mod shell;
 mod stored;
+pub mod texts;
+mod trust;
+mod variables;
 
 pub use attachments::{ATTACHMENT_TOOL, MAX_PAGE_BYTES};
 pub use audit::{AuditFilter, AuditReader, AuditRecord};
 pub use authoring::Built;
 pub use call::{Denial, Outcome, Status};
+pub use client::Client;
 pub use compiler::{COMPILER_VERB, run_compiler};
 pub use error::Error;
 pub use grants::{Effect, Permission, Rule};

@@ -21,6 +21,11 @@ pub(crate) struct Names {
     routes: HashMap<String, Position>,
 }
 
+/// It has a double underscore, so it is never a served name.
+pub(crate) fn kiki_name(id: &str, tool: &str) -> String {
+    format!("plugin__{}__{tool}", id.replace('-', "_"))
+}
+
 impl Names {
     /// Earlier plugins choose first, so a new one cannot take over a name that a model knows.
     pub fn assign<'a>(
@@ -31,9 +36,7 @@ impl Names {
             let served = tools.enumerate().map(|(tool_index, tool)| {
                 let name = names.free_name(id, tool);
                 names.routes.insert(name.clone(), (plugin_index, tool_index));
-                // Kiki's name has a double underscore, so it is never a served one.
-                let alias = format!("plugin__{}__{tool}", id.replace('-', "_"));
-                names.routes.entry(alias).or_insert((plugin_index, tool_index));
+                names.routes.entry(kiki_name(id, tool)).or_insert((plugin_index, tool_index));
                 name
             });
             let served = served.collect();
@@ -53,6 +56,7 @@ impl Names {
         let (mut name, mut seed) = (plain.clone(), format!("{id}/{tool}"));
         while name.len() > MAX_NAME_LENGTH
             || name == ATTACHMENT_TOOL
+            || crate::texts::TOOLS.contains(&name.as_str())
             || self.routes.contains_key(&name)
         {
             seed = Digest::of(seed.as_bytes()).to_string();

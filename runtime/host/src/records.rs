@@ -40,6 +40,9 @@ pub(crate) struct Record {
     pub previous: Option<Copy>,
     #[serde(flatten)]
     pub switches: Switches,
+    /// The user gave `--trust` for this source, whether or not it was needed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub trusted: bool,
     pub installed_at: Timestamp,
     pub updated_at: Timestamp,
     /// The user's grants and revocations, oldest first.
@@ -71,11 +74,17 @@ impl Record {
             current,
             previous,
             switches,
+            trusted: false,
             installed_at: now,
             updated_at: now,
             rules,
             other,
         }
+    }
+
+    /// Whether its texts may make an agent run or approve something.
+    pub fn is_trusted(&self) -> bool {
+        self.trusted || self.current.access == AccessLevel::Full
     }
 
     pub fn switch_to(&mut self, copy: Copy) {

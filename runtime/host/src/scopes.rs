@@ -3,7 +3,7 @@
 //! The switches are in the home. Nothing in a project can set one.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -71,9 +71,9 @@ impl Switches {
         })
     }
 
-    pub fn position(&self, host: &Shared) -> Position {
-        let session = self.sessions.iter().find(|(session, _)| *session == host.session);
-        let (is_on, decided_by) = match (session, self.workspaces.get(&host.workspace.path)) {
+    pub fn position(&self, session: &str, workspace: &Path) -> Position {
+        let session = self.sessions.iter().find(|(known, _)| known == session);
+        let (is_on, decided_by) = match (session, self.workspaces.get(workspace)) {
             _ if !self.enabled => (false, Some(Scope::Global)),
             (Some((_, is_on)), _) => (*is_on, Some(Scope::Session)),
             (None, Some(is_on)) => (*is_on, Some(Scope::Workspace)),
@@ -113,6 +113,7 @@ impl Host {
     /// Turns a plugin on or off in one scope. `None` drops that scope's choice.
     pub fn switch(&self, id: &str, scope: Scope, is_on: Option<bool>) -> Result<()> {
         let Shared { home, workspace, session, .. } = &*self.0;
+        let session = &session.id().to_string();
         Records::update(home, |records| {
             let switches = &mut records.find(id)?.switches;
             if scope != Scope::Global && is_on == Some(true) {

@@ -106,7 +106,7 @@ impl Host {
             told.insert(served.tool.name.clone(), Definition::of(entry, index));
             served
         });
-        Ok(served.collect())
+        Ok(served.chain(catalogue.text_tools(&self.0)).collect())
     }
 
     /// Calls `changed` whenever any process changes the served tools, until the future is dropped.
@@ -122,7 +122,8 @@ impl Host {
                 let Ok(now) = host.catalogue() else { continue };
                 if !known.as_ref().is_some_and(|known| Arc::ptr_eq(known, &now)) {
                     let tools = |catalogue: &Catalogue| {
-                        catalogue.served(&host).map(|(.., tool)| tool).collect::<Vec<_>>()
+                        let plugins = catalogue.served(&host).map(|(.., tool)| tool);
+                        plugins.chain(catalogue.text_tools(&host)).collect::<Vec<_>>()
                     };
                     if known.replace(now.clone()).is_none_or(|before| tools(&before) != tools(&now))
                     {

@@ -140,11 +140,21 @@ impl<T> Watched<T> {
         &self,
         derive: impl FnOnce(S, Option<&T>) -> T,
     ) -> Result<Arc<T>> {
+        self.get_unless(|_| false, derive)
+    }
+
+    /// Like [`get`](Self::get), for a value that also depends on something other than the file.
+    pub fn get_unless<S: DeserializeOwned + Default>(
+        &self,
+        is_outdated: impl FnOnce(&T) -> bool,
+        derive: impl FnOnce(S, Option<&T>) -> T,
+    ) -> Result<Arc<T>> {
         let now = fs::metadata(&self.path).ok().map(Stamp::from);
         let mut seen = self.seen.lock();
         if let Some(seen) = seen
             .as_ref()
             .filter(|seen| seen.source.as_ref().map(|(stamp, _)| stamp) == now.as_ref())
+            && !is_outdated(&seen.value)
         {
             return Ok(seen.value.clone());
         }

@@ -5,6 +5,7 @@
 
 mod access;
 mod address;
+pub mod agent;
 mod contribution;
 mod declared;
 mod dependency;
@@ -12,7 +13,10 @@ mod diagnostic;
 mod extension;
 mod fields;
 mod files;
+pub mod flow;
 mod folder;
+pub mod frontmatter;
+pub mod hooks;
 pub mod kiki;
 mod limits;
 mod metadata;
@@ -22,6 +26,7 @@ mod scan;
 mod schema;
 mod secret;
 mod settings;
+pub mod skills;
 pub mod text;
 mod tool;
 

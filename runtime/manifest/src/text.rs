@@ -51,7 +51,18 @@ pub(crate) fn strip_invisible(text: &mut String) {
     }
 }
 
-pub(crate) fn strip_invisible_within(value: &mut Value) {
+/// Removes what a person would not see from prose. Joiners stay, as part of Persian, Indic scripts and emoji.
+pub fn strip_hidden(text: &mut String) {
+    if !text.is_ascii() {
+        text.retain(|c| {
+            matches!(c, '\u{200C}' | '\u{200D}')
+                || !is_tag(c) && !is_direction(c) && !is_zero_width(c)
+        });
+    }
+}
+
+/// Removes tag, direction and zero-width characters from every key and string.
+pub fn strip_invisible_within(value: &mut Value) {
     match value {
         Value::String(text) => strip_invisible(text),
         Value::Array(items) => items.iter_mut().for_each(strip_invisible_within),

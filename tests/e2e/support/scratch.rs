@@ -130,6 +130,13 @@ impl Scratch {
         folder
     }
 
+    /// Writes `files` as the package `id`, and returns its folder.
+    pub fn files(&self, id: &str, files: &[(&str, &str)]) -> PathBuf {
+        let folder = self.root.join("sources").join(id);
+        files.iter().for_each(|(path, content)| drop(write(folder.join(path), content)));
+        folder
+    }
+
     pub fn install_from(&self, source: &Path, options: &[&str]) -> Run {
         run(self.command(&["install"]).arg(source).args(options), "")
     }

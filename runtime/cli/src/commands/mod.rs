@@ -1,22 +1,29 @@
 //! A file for each verb.
 
+mod agent;
 mod audit;
 mod batch;
 mod build;
 mod call;
+mod command;
 mod enable;
 mod grant;
+mod hook;
 mod info;
 mod install;
 mod list;
 mod logs;
 mod marketplace;
+mod mcp;
+mod prompt;
 mod reload;
 mod remove;
 mod rollback;
 mod serve;
 mod settings;
+mod skill;
 mod sync;
+mod trust;
 mod update;
 
 use anyhow::Context as _;
@@ -25,7 +32,7 @@ use plugpen_host::Effect;
 use crate::context::{Context, Exit, unless_interrupted};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum Verb {
     /// Preview a plugin, agree to what it asks for, and install or update it
     #[command(after_help = "Example: plugpen install ./table-audit --allow --enable")]
     Install(install::Install),
@@ -57,6 +64,18 @@ pub enum Command {
     Call(call::Call),
     /// Serve the enabled plugins' tools over MCP on standard input and output
     Serve,
+    /// List skills, or print one as the model would get it
+    Skill(skill::Skill),
+    /// List plugins' commands, or print one as the model would get it
+    Command(command::Command),
+    /// List agents, or print one as the model would get it
+    Agent(agent::Agent),
+    /// Print the text that the model gets when a session starts
+    Prompt(prompt::Prompt),
+    /// Run the enabled plugins' hooks on the event from standard input
+    Hook(hook::Hook),
+    /// List, switch and log in to plugins' own MCP servers
+    Mcp(mcp::Mcp),
     /// Show or change a plugin's settings and secrets
     #[command(after_help = "Example: plugpen settings issue-digest set token - < token.txt")]
     Settings(settings::Settings),
@@ -66,6 +85,8 @@ pub enum Command {
     /// Take away something that a plugin asked for or was granted
     #[command(after_help = "Example: plugpen revoke search --read private --scope workspace")]
     Revoke(grant::Change),
+    /// Load a project's own skills and agents
+    Trust(trust::Trust),
     /// Show what each call used and was refused
     #[command(after_help = "Example: plugpen audit fetch --refused --since 2h")]
     Audit(audit::Audit),
@@ -83,7 +104,7 @@ pub struct Plugin {
     id: String,
 }
 
-impl Command {
+impl Verb {
     pub async fn run(self, context: &Context) -> anyhow::Result<Exit> {
         match self {
             Self::Install(command) => stoppable(command.run(context)).await,
@@ -99,9 +120,16 @@ impl Command {
             Self::Remove(command) => command.run(context),
             Self::Call(command) => command.run(context).await,
             Self::Serve => serve::run(context).await,
+            Self::Skill(command) => command.run(context).await,
+            Self::Command(command) => command.run(context).await,
+            Self::Agent(command) => command.run(context).await,
+            Self::Prompt(command) => command.run(context).await,
+            Self::Hook(command) => command.run(context).await,
+            Self::Mcp(command) => command.run(context).await,
             Self::Settings(command) => command.run(context),
             Self::Grant(command) => command.run(context, Effect::Grant),
             Self::Revoke(command) => command.run(context, Effect::Revoke),
+            Self::Trust(command) => command.run(context),
             Self::Audit(command) => command.run(context),
             Self::Logs(Plugin { id }) => logs::run(context, &id),
             Self::Build(command) => command.run(context).await,

@@ -1,4 +1,4 @@
-use plugpen_host::Usage;
+use plugpen_host::{Host, Usage};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::context::{Context, Exit, unless_interrupted};
@@ -16,7 +16,9 @@ pub async fn run(context: &Context) -> anyhow::Result<Exit> {
         )
         .ok();
     }
-    let host = context.host_for(Usage::ManyCalls)?;
+    let mut options = context.options(Usage::ManyCalls)?;
+    options.follows_agent = true;
+    let host = Host::open(options)?;
     unless_interrupted(plugpen_server::serve_stdio(host)).await?.transpose()?;
     Ok(Exit::Done)
 }

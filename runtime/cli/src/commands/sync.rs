@@ -83,7 +83,7 @@ impl Sync {
             return Ok(Step::Waiting { preview: shown });
         };
         match preview {
-            Some(preview) => host.install(preview, consent)?,
+            Some(preview) => host.install(preview, consent.min(needed))?,
             None if drift == Drift::Previous => host.rollback(id)?,
             None => {}
         }

@@ -40,7 +40,9 @@ impl Update {
         else {
             return Ok(Step::Waiting { preview: shown });
         };
-        host.install(preview, consent)?;
+        // One `--trust` for many plugins must not reach those that did not ask for it.
+        let needed = consent.min(preview.difference.needs());
+        host.install(preview, needed)?;
         announce(context, host, "Updated to", id)?;
         Ok(Step::Changed { preview: shown })
     }

@@ -2,25 +2,20 @@
 //! validate the arguments, admit file arguments, run, bound the result, write the audit record.
 
 mod arguments;
+mod component;
 mod files;
 mod outcome;
 mod quick;
 mod receipt;
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-use plugpen_manifest::{Limit, text};
-use plugpen_sandbox::{Call, Capabilities, Content, Failure, ProgressSink};
+use plugpen_manifest::text;
+use plugpen_sandbox::{Content, ProgressSink};
 use serde_json::Value;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 pub(crate) use self::arguments::Checker;
-
-use self::outcome::Stop;
-pub(crate) use self::outcome::texts;
 pub use self::outcome::{Denial, Outcome, Status};
-use self::receipt::Receipt;
+pub(crate) use self::outcome::{Stop, texts};
+pub(crate) use self::receipt::Receipt;
 use crate::Host;
 use crate::catalogue::Entry;
 use crate::error::{Error, Result};
@@ -65,6 +60,12 @@ impl Host {
         progress: Option<ProgressSink>,
     ) -> Result<Outcome> {
         let catalogue = self.0.catalogue()?;
+        if crate::texts::TOOLS.contains(&name) {
+            let answer = catalogue.call_text_tool(&self.0, name, arguments);
+            let Stop(status, text) = answer.map_or_else(|stop| stop, |text| Stop(Status::Ok, text));
+            let content = self.0.fit(vec![Content::Text(text)])?;
+            return Ok(Outcome { status, content, denials: Vec::new(), log: String::new() });
+        }
         let route = catalogue
             .names()
             .route(name)
@@ -120,64 +121,4 @@ impl Shared {
         });
         Ok(receipt.close(status, content))
     }
-
-    async fn run(
-        &self,
-        entry: &Entry,
-        index: usize,
-        arguments: Value,
-        progress: Option<ProgressSink>,
-        receipt: &mut Receipt<'_>,
-    ) -> Result<Vec<Content>, Stop> {
-        let (plugin, tool) = (&entry.plugin, &entry.plugin.tools()[index]);
-        let capabilities = entry.capabilities(self)?;
-        receipt.capabilities = Some(capabilities.clone());
-        let timeout = Duration::from_secs(capabilities.limits.get(Limit::Timeout).into());
-
-        let patience = receipt.started + timeout;
-        let own_turn = turn(&plugin.running, patience).await?;
-        let checked = plugin.checker(index).check(arguments, own_turn, patience).await;
-        let (mut arguments, own_turn) = checked.ok_or_else(|| out_of_time(&capabilities))??;
-        let file_arguments = files::admit(
-            tool,
-            &mut arguments,
-            &capabilities.files,
-            &self.workspace,
-            &receipt.journal,
-        )?;
-        // Compiling has a limit of its own.
-        let left = patience.saturating_duration_since(Instant::now());
-        let program = plugin.program(self).await?;
-        let turns = (own_turn, turn(&self.running, Instant::now() + left).await?);
-
-        let call = Call {
-            capabilities,
-            file_arguments,
-            deadline: Instant::now() + timeout,
-            journal: receipt.journal.clone(),
-            progress,
-        };
-        Ok(program.call(tool.name.to_string(), arguments, call, turns).await?)
-    }
-}
-
-fn out_of_time(capabilities: &Capabilities) -> Failure {
-    Failure::Limit(Limit::Timeout, capabilities.limits)
-}
-
-/// Waits until fewer calls are running than `running` allows.
-async fn turn(running: &Arc<Semaphore>, patience: Instant) -> Result<OwnedSemaphorePermit, Stop> {
-    if let Ok(permit) = running.clone().try_acquire_owned() {
-        return Ok(permit);
-    }
-    let waited =
-        Box::pin(tokio::time::timeout_at(patience.into(), running.clone().acquire_owned())).await;
-    waited.ok().and_then(Result::ok).ok_or_else(|| {
-        let (own, all) =
-            (crate::plugin::MAX_CALLS_OF_ONE_PLUGIN, plugpen_sandbox::MAX_CONCURRENT_CALLS);
-        let limit = format!(
-            "{own} running calls for a plugin and {all} in all, and no turn came; call again later"
-        );
-        Failure::FixedLimit(limit).into()
-    })
 }

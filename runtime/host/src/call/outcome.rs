@@ -125,7 +125,7 @@ fn quote(word: &str) -> Option<Cow<'_, str>> {
 }
 
 /// Ends a call early, with the message that becomes its result.
-pub(super) struct Stop(pub Status, pub String);
+pub(crate) struct Stop(pub Status, pub String);
 
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {

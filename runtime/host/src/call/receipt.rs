@@ -13,7 +13,7 @@ use crate::error::{IoContext, Result};
 use crate::host::Shared;
 use crate::stored::Version;
 
-pub(super) struct Receipt<'a> {
+pub(crate) struct Receipt<'a> {
     pub journal: Arc<Journal>,
     /// Present once the guest could have seen a secret.
     pub capabilities: Option<Arc<Capabilities>>,
@@ -86,7 +86,7 @@ impl<'a> Receipt<'a> {
             plugin: record.id.as_str().into(),
             digest: record.current.digest.as_str().into(),
             tool: self.tool.into(),
-            session: self.host.session.as_str().into(),
+            session: self.entry.session.as_ref().into(),
             duration_ms: self.started.elapsed().as_micros() as f64 / 1000.0,
             outcome: status,
             used: used.into(),

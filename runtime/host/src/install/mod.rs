@@ -54,7 +54,8 @@ impl Host {
             }
             let copy = Copy { version, digest: staged.digest.clone(), access, provenance };
             staged.keep(&self.0.home)?;
-            match records.find(id.as_str()) {
+            let name = id.to_string();
+            match records.find(&name) {
                 Ok(record) if record.source == source => record.switch_to(copy),
                 Ok(record) => {
                     // What the user closed to this name stays closed.
@@ -68,6 +69,7 @@ impl Host {
                 }
                 Err(_) => records.plugins.push(Record::new(id, source, copy)),
             }
+            records.find(&name)?.trusted |= consent == Consent::Trusted;
             Ok(())
         })?;
         self.0.sweep().map(drop)

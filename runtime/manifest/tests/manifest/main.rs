@@ -1,14 +1,19 @@
 //! The manifest parser and its pure checks. Nothing here opens a connection.
 
 mod addresses;
+mod agents;
 mod claude;
 mod consent;
 mod contributions;
 mod dependencies;
 mod diagnostics;
+mod flows;
+mod frontmatter;
 mod generated;
+mod matchers;
 mod origins;
 mod packages;
+mod skills;
 mod text;
 
 use std::fs;

@@ -1,0 +1,10 @@
+use crate::context::{Context, Exit};
+
+#[derive(clap::Args)]
+pub struct Prompt {}
+
+impl Prompt {
+    pub async fn run(self, _context: &Context) -> anyhow::Result<Exit> {
+        anyhow::bail!("this command is not built yet")
+    }
+}

@@ -1,0 +1,1 @@
+//! The agents that plugins, the user and a trusted project define.

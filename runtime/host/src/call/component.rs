@@ -1,0 +1,75 @@
+//! Runs a plugin's component, within the limits on time and on calls at once.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use plugpen_manifest::Limit;
+use plugpen_sandbox::{Call, Capabilities, Content, Failure, ProgressSink};
+use serde_json::Value;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::{Receipt, Stop, files};
+use crate::catalogue::Entry;
+use crate::host::Shared;
+
+impl Shared {
+    pub(super) async fn run(
+        &self,
+        entry: &Entry,
+        index: usize,
+        arguments: Value,
+        progress: Option<ProgressSink>,
+        receipt: &mut Receipt<'_>,
+    ) -> Result<Vec<Content>, Stop> {
+        let (plugin, tool) = (&entry.plugin, &entry.plugin.tools()[index]);
+        let capabilities = entry.capabilities(self)?;
+        receipt.capabilities = Some(capabilities.clone());
+        let timeout = Duration::from_secs(capabilities.limits.get(Limit::Timeout).into());
+
+        let patience = receipt.started + timeout;
+        let own_turn = turn(&plugin.running, patience).await?;
+        let checked = plugin.checker(index).check(arguments, own_turn, patience).await;
+        let (mut arguments, own_turn) = checked.ok_or_else(|| out_of_time(&capabilities))??;
+        let file_arguments = files::admit(
+            tool,
+            &mut arguments,
+            &capabilities.files,
+            &self.workspace,
+            &receipt.journal,
+        )?;
+        // Compiling has a limit of its own.
+        let left = patience.saturating_duration_since(Instant::now());
+        let program = plugin.program(self).await?;
+        let turns = (own_turn, turn(&self.running, Instant::now() + left).await?);
+
+        let call = Call {
+            capabilities,
+            file_arguments,
+            deadline: Instant::now() + timeout,
+            journal: receipt.journal.clone(),
+            progress,
+        };
+        Ok(program.call(tool.name.to_string(), arguments, call, turns).await?)
+    }
+}
+
+fn out_of_time(capabilities: &Capabilities) -> Failure {
+    Failure::Limit(Limit::Timeout, capabilities.limits)
+}
+
+/// Waits until fewer calls are running than `running` allows.
+async fn turn(running: &Arc<Semaphore>, patience: Instant) -> Result<OwnedSemaphorePermit, Stop> {
+    if let Ok(permit) = running.clone().try_acquire_owned() {
+        return Ok(permit);
+    }
+    let waited =
+        Box::pin(tokio::time::timeout_at(patience.into(), running.clone().acquire_owned())).await;
+    waited.ok().and_then(Result::ok).ok_or_else(|| {
+        let (own, all) =
+            (crate::plugin::MAX_CALLS_OF_ONE_PLUGIN, plugpen_sandbox::MAX_CONCURRENT_CALLS);
+        let limit = format!(
+            "{own} running calls for a plugin and {all} in all, and no turn came; call again later"
+        );
+        Failure::FixedLimit(limit).into()
+    })
+}

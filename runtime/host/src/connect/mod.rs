@@ -1,0 +1,1 @@
+//! Wires a coding agent to plugpen.

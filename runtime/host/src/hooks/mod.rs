@@ -1,0 +1,1 @@
+//! Runs the enabled plugins' hooks on an agent's event.

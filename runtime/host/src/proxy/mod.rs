@@ -1,0 +1,1 @@
+//! Plugins' own MCP servers, served as part of ours.

@@ -1,0 +1,1 @@
+//! Runs a trusted plugin's command to its end or its deadline.

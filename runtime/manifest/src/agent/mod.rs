@@ -1,0 +1,1 @@
+//! Agents: Markdown files and YAML specs.

@@ -1,0 +1,111 @@
+//! Markdown files that may start with a YAML block: skills, commands and agents.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use crate::text;
+
+/// Far more than a model can take in at once.
+pub(crate) const MAX_FILE_BYTES: u64 = 1 << 20;
+/// The parser's time grows with the square of the nesting.
+const MAX_YAML_BYTES: usize = 32 << 10;
+const FENCE: &str = "---";
+
+/// A Markdown file, split. Invisible characters are gone, and line ends are LF.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Document {
+    /// `None` if it has no frontmatter.
+    pub keys: Option<Map<String, Value>>,
+    /// The rest, trimmed.
+    pub body: String,
+}
+
+/// A text file as people save it, with LF line ends. An error completes "the file …".
+pub fn read_text(path: &Path) -> Result<String, String> {
+    let unreadable = |error| format!("cannot be read: {error}");
+    // Opening a FIFO would wait for ever.
+    if !path.metadata().map_err(unreadable)?.is_file() {
+        return Err("is not a regular file".into());
+    }
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(unreadable)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(format!("is over the limit of {} MiB", MAX_FILE_BYTES >> 20));
+    }
+    let content = text::decode(&bytes).ok_or("is not UTF-8; save it as UTF-8")?;
+    let mut content = content.replace("\r\n", "\n").replace('\r', "\n");
+    text::strip_hidden(&mut content);
+    Ok(content)
+}
+
+/// YAML as JSON. An error completes "the file …".
+pub fn parse_yaml(yaml: &str) -> Result<Value, String> {
+    if yaml.len() > MAX_YAML_BYTES {
+        return Err(format!("has over {} KiB of YAML", MAX_YAML_BYTES >> 10));
+    }
+    let value: yaml_serde::Value =
+        yaml_serde::from_str(yaml).map_err(|error| format!("has invalid YAML: {error}"))?;
+    let mut value =
+        serde_json::to_value(value).map_err(|error| format!("has unusable YAML: {error}"))?;
+    // An escape can spell a character that the file itself does not hold.
+    text::strip_invisible_within(&mut value);
+    Ok(value)
+}
+
+impl Document {
+    /// Reads the file at `path`. An error completes "the file …".
+    pub fn read(path: &Path) -> Result<Self, String> {
+        Self::parse(&read_text(path)?)
+    }
+
+    /// Splits what [`read_text`] returned.
+    pub fn parse(content: &str) -> Result<Self, String> {
+        let mut lines = content.trim_start().split_inclusive('\n');
+        if lines.next().is_none_or(|first| first.trim() != FENCE) {
+            return Ok(Self { keys: None, body: content.trim().to_owned() });
+        }
+        let lines: Vec<_> = lines.collect();
+        // An indented fence may be part of a value, so it ends the block only if no other does.
+        let end = (lines.iter().position(|line| line.trim_end() == FENCE))
+            .or_else(|| lines.iter().position(|line| line.trim() == FENCE))
+            .ok_or("opens its frontmatter with --- and never closes it; add a line with ---")?;
+        // The empty line stands for the fence, so that messages count lines as an editor does.
+        let parse = |yaml: String| parse_yaml(&format!("\n{yaml}"));
+        let keys = parse(lines[..end].concat()).or_else(|problem| {
+            parse(lines[..end].iter().map(|line| quoted_if_needed(line)).collect()).or(Err(problem))
+        })?;
+        let keys = match keys {
+            Value::Object(keys) => keys,
+            Value::Null => Map::new(),
+            _ => return Err("has frontmatter that is not lines of \"key: value\"".into()),
+        };
+        Ok(Self { keys: Some(keys), body: lines[end + 1..].concat().trim().to_owned() })
+    }
+
+    /// The value of a key in any of its spellings, such as `whenToUse` and `when-to-use`.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        let letters = |key: &str| key.replace(['-', '_'], "").to_lowercase();
+        let wanted = letters(key);
+        self.keys.as_ref()?.iter().find(|(own, _)| letters(own) == wanted).map(|(_, value)| value)
+    }
+
+    /// The trimmed text of a key, unless it is blank or not text.
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.get(key)?.as_str().map(str::trim).filter(|text| !text.is_empty())
+    }
+}
+
+/// People write `description: Use when: …` and `argument-hint: [a] [b]`, whose meaning is clear.
+fn quoted_if_needed(line: &str) -> String {
+    match line.split_once(": ").filter(|_| line.starts_with(char::is_alphabetic)) {
+        Some((key, value)) if parse_yaml(line).is_err() => {
+            format!("{key}: {}\n", Value::from(value.trim()))
+        }
+        _ => line.to_owned(),
+    }
+}

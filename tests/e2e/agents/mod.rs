@@ -1,0 +1,1 @@
+//! Agents in Markdown and YAML.

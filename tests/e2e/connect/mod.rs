@@ -1,0 +1,1 @@
+//! Wiring agents to plugpen.

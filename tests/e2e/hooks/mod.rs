@@ -1,0 +1,1 @@
+//! Command hooks, and the translation between agents' contracts.

@@ -1,0 +1,1 @@
+//! Skills, flows, commands and start-up text.
