@@ -20,6 +20,8 @@ use crate::stored::{self, Version};
 use crate::{Host, cache};
 
 const TARGET: &str = "wasm32-wasip2";
+/// The keys of `x-plugpen` that come from the code.
+const DEFINED: [&str; 3] = ["tools", "hooks", "settings"];
 /// A call that stays within this never grows its memory, which would cost two system calls.
 const INITIAL_HEAP_BYTES: usize = 1 << 20;
 
@@ -32,6 +34,8 @@ pub struct Built {
     pub component: PathBuf,
     /// The names of its tools.
     pub tools: Vec<String>,
+    /// The events of its hooks.
+    pub hooks: Vec<String>,
     /// What in the manifest has no effect.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -67,17 +71,21 @@ impl Host {
             |error| Error::Invalid(format!("{} cannot be a plugin: {error}", artifact.display()));
         let exports = self.0.examine(&digest, &artifact).await.map_err(unusable)?;
         let definitions = match exports {
-            Exports::Tools => self.describe(&digest, &artifact).await.map_err(unusable)?,
             Exports::Plain { .. } => Map::new(),
+            _ => self.describe(&digest, &artifact).await.map_err(unusable)?,
         };
         if let Some(extension) =
             file.document.entry(Extension::KEY).or_insert(json!({})).as_object_mut()
         {
             extension.entry("component").or_insert(json!("./plugin.wasm"));
+            if matches!(exports, Exports::Hooks) {
+                extension.shift_remove("tools");
+            }
+            if !matches!(exports, Exports::Hooks | Exports::Both) {
+                extension.shift_remove("hooks");
+            }
             // Code never writes its own permissions or limits.
-            extension.extend(
-                definitions.into_iter().filter(|(key, _)| key == "tools" || key == "settings"),
-            );
+            extension.extend(definitions.into_iter().filter(|(key, _)| DEFINED.contains(&&**key)));
         }
 
         let facts = ComponentFacts { version: Version, digest, exports };
@@ -100,10 +108,17 @@ impl Host {
             )?;
         }
         let tools = package.tools().iter().map(|tool| tool.name.to_string()).collect();
+        let hooks = package
+            .extension()
+            .iter()
+            .flat_map(|extension| &extension.hooks)
+            .map(|hook| hook.event.to_string())
+            .collect();
         Ok(Built {
             id: package.manifest.metadata.id,
             component,
             tools,
+            hooks,
             diagnostics: package.manifest.warnings,
         })
     }
@@ -116,9 +131,13 @@ impl Host {
         let described = program
             .describe(Call { capabilities, file_arguments, deadline, journal, progress })
             .await;
-        let json = described.map_err(|failure| Error::Invalid(failure.to_string()))?;
-        serde_json::from_str(&json)
-            .map_err(|error| Error::Invalid(format!("its `describe` gave no JSON object: {error}")))
+        let mut definitions = Map::new();
+        for json in described.map_err(|failure| Error::Invalid(failure.to_string()))? {
+            definitions.append(&mut serde_json::from_str(&json).map_err(|error| {
+                Error::Invalid(format!("its `describe` gave no JSON object: {error}"))
+            })?);
+        }
+        Ok(definitions)
     }
 }
 

@@ -81,38 +81,31 @@ impl Package {
             return Ok(Self { manifest, component: None });
         };
         let facts = facts.ok_or("the installed copy is incomplete; install the plugin again")?;
-        match facts.exports {
-            Exports::Tools if extension.tools.is_empty() => {
-                return Err("x-plugpen.tools: lists none of the component's tools; run `plugpen build` in the \
-                            plugin's folder, and install that folder"
-                    .into());
+        manifest.warnings.extend(check_interfaces(extension, &facts.exports)?);
+        if let Exports::Plain { tools, warnings } = facts.exports {
+            let derived: Vec<Tool> = serde_json::from_value(tools.into()).map_err(|error| {
+                format!("x-plugpen.component: an export cannot be a tool: {error}")
+            })?;
+            if let Some(tool) = extension
+                .tools
+                .iter()
+                .find(|tool| derived.iter().all(|known| known.name != tool.name))
+            {
+                return Err(format!(
+                    "x-plugpen.tools: the component exports no function \"{}\"; remove that tool",
+                    tool.name
+                ));
             }
-            Exports::Tools => {}
-            Exports::Plain { tools, warnings } => {
-                let derived: Vec<Tool> = serde_json::from_value(tools.into()).map_err(|error| {
-                    format!("x-plugpen.component: an export cannot be a tool: {error}")
-                })?;
-                if let Some(tool) = extension
-                    .tools
-                    .iter()
-                    .find(|tool| derived.iter().all(|known| known.name != tool.name))
-                {
-                    return Err(format!(
-                        "x-plugpen.tools: the component exports no function \"{}\"; remove that tool",
-                        tool.name
-                    ));
-                }
-                if derived.is_empty() {
-                    return Err(format!(
-                        "x-plugpen.component: exports no function that can be a tool. {}",
-                        warnings.join("; ")
-                    ));
-                }
-                if extension.tools.is_empty() {
-                    extension.tools = derived;
-                }
-                manifest.warnings.extend(warnings.into_iter().map(warning));
+            if derived.is_empty() {
+                return Err(format!(
+                    "x-plugpen.component: exports no function that can be a tool. {}",
+                    warnings.join("; ")
+                ));
             }
+            if extension.tools.is_empty() {
+                extension.tools = derived;
+            }
+            manifest.warnings.extend(warnings.into_iter().map(warning));
         }
         Ok(Self { manifest, component: Some(facts.digest) })
     }
@@ -123,6 +116,27 @@ impl Package {
 
     pub fn tools(&self) -> &[Tool] {
         self.extension().map_or(&[], |extension| &extension.tools)
+    }
+}
+
+/// What is listed must be exported. An interface with nothing listed is never run, which is only
+/// worth a warning so long as the other one is.
+fn check_interfaces(
+    extension: &Extension,
+    exports: &Exports,
+) -> Result<Option<Diagnostic>, String> {
+    const FIX: &str = "run `plugpen build` in the plugin's folder, and install that folder";
+    let (lists_tools, lists_hooks) = (!extension.tools.is_empty(), !extension.hooks.is_empty());
+    let absent = |key| format!("x-plugpen.{key}: the component exports no {key}; {FIX}");
+    let unlisted = |key| format!("x-plugpen.{key}: lists none of the component's {key}; {FIX}");
+    match exports {
+        Exports::Tools | Exports::Plain { .. } if lists_hooks => Err(absent("hooks")),
+        Exports::Hooks if lists_tools => Err(absent("tools")),
+        Exports::Hooks if !lists_hooks => Err(unlisted("hooks")),
+        Exports::Tools | Exports::Both if !lists_tools && !lists_hooks => Err(unlisted("tools")),
+        Exports::Both if !lists_tools => Ok(Some(warning(unlisted("tools")))),
+        Exports::Both if !lists_hooks => Ok(Some(warning(unlisted("hooks")))),
+        _ => Ok(None),
     }
 }
 

@@ -1,8 +1,11 @@
+mod hook;
+
 use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::Value;
 
+pub use self::hook::SandboxedHook;
 use crate::diagnostic::Report;
 use crate::{
     FolderPermission, InnerPath, Limits, OriginSource, SecretUse, SettingType, Settings, Tool,
@@ -10,6 +13,8 @@ use crate::{
 
 /// Agents cope with a few hundred tools in all, so no one plugin needs more.
 pub(crate) const MAX_TOOLS: usize = 1000;
+/// One for each event, and as many again for different tools.
+const MAX_HOOKS: usize = 64;
 /// The host compiles each, outside the sandbox.
 const MAX_PATTERNS: usize = 512;
 /// Each is a line that the user must read before agreeing.
@@ -26,6 +31,9 @@ pub struct Extension {
     /// Its tools. A plain component lists none.
     #[serde(default)]
     pub tools: Vec<Tool>,
+    /// Its hooks, which can block an event or add context.
+    #[serde(default)]
+    pub hooks: Vec<SandboxedHook>,
     /// What the user can configure.
     #[serde(default)]
     pub settings: Settings,
@@ -77,6 +85,7 @@ impl Extension {
         match serde_path_to_error::deserialize::<_, Self>(value) {
             Ok(extension) => {
                 extension.check_tools(report);
+                extension.check_hooks(report);
                 extension.settings.check(report);
                 extension.check_permissions(report);
                 Some(extension)
@@ -124,6 +133,13 @@ impl Extension {
                 let problem = format!("\"{}\" is used twice; rename one of the tools", tool.name);
                 report.error(&format!("x-plugpen.tools[{index}].name"), problem);
             }
+        }
+    }
+
+    fn check_hooks(&self, report: &mut Report) {
+        if self.hooks.len() > MAX_HOOKS {
+            let problem = format!("has over {MAX_HOOKS} hooks; join their matchers with |");
+            report.error("x-plugpen.hooks", problem);
         }
     }
 

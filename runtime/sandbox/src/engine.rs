@@ -14,7 +14,7 @@ use wasmtime::{
 use crate::limiter::{MAX_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES};
 
 use crate::ticker::Ticker;
-use crate::{Program, checkpoints, linker, plain};
+use crate::{Program, checkpoints, linker};
 
 /// The caller must keep to this, as it is the size of the instance pool.
 pub const MAX_CONCURRENT_CALLS: usize = 32;
@@ -61,6 +61,10 @@ impl From<wasmtime::Error> for ComponentError {
 pub enum Exports {
     /// plugpen's `tools` interface, whose tools the manifest lists.
     Tools,
+    /// plugpen's `hooks` interface, whose hooks the manifest lists.
+    Hooks,
+    /// Both of those.
+    Both,
     /// Ordinary functions.
     Plain {
         /// A definition for each, in the manifest's shape.
@@ -147,10 +151,7 @@ impl Engine {
             ))
         })?;
         check_resources(&component)?;
-        let exports = match engine.link(&component)?.is_plain() {
-            true => plain::describe(&component),
-            false => Exports::Tools,
-        };
+        let exports = engine.link(&component)?.exports();
         Ok((component.serialize()?, exports))
     }
 

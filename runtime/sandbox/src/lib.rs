@@ -10,6 +10,7 @@ mod checkpoints;
 mod engine;
 mod failure;
 mod files;
+mod hook;
 mod journal;
 mod limiter;
 mod linker;
@@ -26,6 +27,7 @@ pub use failure::Failure;
 pub use files::{
     Extent, Grant, PACKAGE_PATH, STORAGE_PATH, Storage, View, is_secret_path, normalize, real_path,
 };
+pub use hook::Verdict;
 pub use journal::{Activity, Journal, Reason, Refusal, Target};
 pub use network::{Connections, Network, Resolver, Route, Scrubber, SentSecret};
 pub use program::{Call, Capabilities, Content, ImageFormat, Program, Progress, ProgressSink};

@@ -7,15 +7,16 @@ use std::time::Instant;
 use plugpen_manifest::{Limit, Limits};
 use serde_json::{Map, Value};
 use wasmtime::Store;
-use wasmtime::component::{ComponentExportIndex, InstancePre};
+use wasmtime::component::{Component, ComponentExportIndex, InstancePre, Lift};
 
 use crate::linker::bindings::exports::plugpen::plugin::tools;
 use crate::schedule::Lane;
 use crate::state::{MAX_HANDLES, State};
 use crate::ticker::Ticker;
-use crate::{Failure, Grant, Journal, Network, View, linker, plain};
+use crate::{Exports, Failure, Grant, Journal, Network, Verdict, View, linker, plain};
 
 const TOOLS_INTERFACE: &str = "plugpen:plugin/tools@0.1.0";
+const HOOKS_INTERFACE: &str = "plugpen:plugin/hooks@0.1.0";
 
 /// All that every call of one plugin may reach and use up. The default reaches nothing.
 #[derive(Default)]
@@ -107,15 +108,30 @@ impl TryFrom<tools::Content> for Content {
     }
 }
 
-enum Entry {
-    Tools { call: ComponentExportIndex, describe: ComponentExportIndex },
-    Plain(Vec<plain::Function>),
+/// One of plugpen's interfaces, as a component exports it.
+struct Interface {
+    run: ComponentExportIndex,
+    describe: ComponentExportIndex,
+}
+
+impl Interface {
+    fn find(component: &Component, name: &str, run: &str) -> wasmtime::Result<Option<Self>> {
+        let Some(interface) = component.get_export_index(None, name) else { return Ok(None) };
+        let function = |function| {
+            let index = component.get_export_index(Some(&interface), function);
+            index.ok_or_else(|| wasmtime::format_err!("its {name} has no `{function}`"))
+        };
+        Ok(Some(Self { run: function(run)?, describe: function("describe")? }))
+    }
 }
 
 /// A component that is ready to be called.
 pub struct Program {
     linked: InstancePre<State>,
-    entry: Entry,
+    tools: Option<Interface>,
+    hooks: Option<Interface>,
+    /// Its functions, if it has neither interface.
+    plain: Option<Vec<plain::Function>>,
     opens_files: bool,
     ticker: Arc<Ticker>,
 }
@@ -123,23 +139,27 @@ pub struct Program {
 impl Program {
     pub(crate) fn new(linked: InstancePre<State>, ticker: Arc<Ticker>) -> wasmtime::Result<Self> {
         let component = linked.component();
-        let entry = match component.get_export_index(None, TOOLS_INTERFACE) {
-            Some(interface) => {
-                let function = |name| {
-                    let index = component.get_export_index(Some(&interface), name);
-                    index.ok_or_else(|| {
-                        wasmtime::format_err!("its {TOOLS_INTERFACE} has no `{name}`")
-                    })
-                };
-                Entry::Tools { call: function("call")?, describe: function("describe")? }
-            }
-            None => Entry::Plain(plain::functions(component)?),
-        };
-        Ok(Self { opens_files: linker::opens_files(component), linked, entry, ticker })
+        let tools = Interface::find(component, TOOLS_INTERFACE, "call")?;
+        let hooks = Interface::find(component, HOOKS_INTERFACE, "run")?;
+        let is_plain = tools.is_none() && hooks.is_none();
+        let plain = is_plain.then(|| plain::functions(component)).transpose()?;
+        Ok(Self {
+            opens_files: linker::opens_files(component),
+            linked,
+            tools,
+            hooks,
+            plain,
+            ticker,
+        })
     }
 
-    pub(crate) fn is_plain(&self) -> bool {
-        matches!(self.entry, Entry::Plain(_))
+    pub(crate) fn exports(&self) -> Exports {
+        match (&self.tools, &self.hooks) {
+            (Some(_), Some(_)) => Exports::Both,
+            (Some(_), None) => Exports::Tools,
+            (None, Some(_)) => Exports::Hooks,
+            (None, None) => plain::describe(self.linked.component()),
+        }
     }
 
     /// Runs a tool in a fresh instance. Dropping the future cancels it.
@@ -158,16 +178,32 @@ impl Program {
         })
     }
 
-    /// Asks the guest for its definitions, as JSON.
-    pub async fn describe(self: Arc<Self>, call: Call) -> Result<String, Failure> {
+    /// Runs the hook `name` on a JSON `payload`, as [`call`](Self::call) runs a tool.
+    pub fn hook<H: Send + 'static>(
+        self: Arc<Self>,
+        name: String,
+        payload: String,
+        call: Call,
+        held: H,
+    ) -> impl Future<Output = Result<Verdict, Failure>> + Send {
+        self.run(call, held, |program, mut store| async move {
+            let result = program.enter(&program.hooks, &mut store, &name, &payload).await;
+            (store, result)
+        })
+    }
+
+    /// Asks the guest for its definitions: a JSON text from each interface that it exports.
+    pub async fn describe(self: Arc<Self>, call: Call) -> Result<Vec<String>, Failure> {
         let describing = self.run(call, (), |program, mut store| async move {
             let result = async {
-                let Entry::Tools { describe, .. } = &program.entry else {
-                    wasmtime::bail!("it does not export {TOOLS_INTERFACE}");
-                };
                 let instance = program.linked.instantiate_async(&mut store).await?;
-                let describe = instance.get_typed_func::<(), (String,)>(&mut store, describe)?;
-                Ok(describe.call_async(&mut store, ()).await?.0)
+                let mut texts = Vec::new();
+                for Interface { describe, .. } in program.tools.iter().chain(&program.hooks) {
+                    let describe =
+                        instance.get_typed_func::<(), (String,)>(&mut store, describe)?;
+                    texts.push(describe.call_async(&mut store, ()).await?.0);
+                }
+                Ok(texts)
             };
             let result = result.await;
             (store, result)
@@ -181,21 +217,31 @@ impl Program {
         tool: &str,
         arguments: Map<String, Value>,
     ) -> wasmtime::Result<Vec<Content>> {
-        let instance = self.linked.instantiate_async(&mut *store).await?;
-        let call = match &self.entry {
-            Entry::Plain(functions) => {
-                return plain::call(functions, store, instance, tool, arguments).await;
-            }
-            Entry::Tools { call, .. } => call,
+        if let Some(functions) = &self.plain {
+            let instance = self.linked.instantiate_async(&mut *store).await?;
+            return plain::call(functions, store, instance, tool, arguments).await;
+        }
+        let arguments = serde_json::to_string(&arguments)?;
+        let parts: Vec<tools::Content> = self.enter(&self.tools, store, tool, &arguments).await?;
+        Ok(parts.into_iter().map(Content::try_from).collect::<Result<_, _>>()?)
+    }
+
+    /// Both interfaces take a name and a JSON text, and may give an error of the guest's own.
+    async fn enter<T: Lift + 'static>(
+        &self,
+        interface: &Option<Interface>,
+        store: &mut Store<State>,
+        name: &str,
+        json: &str,
+    ) -> wasmtime::Result<T> {
+        let Some(Interface { run, .. }) = interface else {
+            wasmtime::bail!("it does not export the interface that `{name}` needs");
         };
-        type Reply = (Result<Vec<tools::Content>, String>,);
-        let call = instance.get_typed_func::<(&str, &str), Reply>(&mut *store, call)?;
-        let (reply,) = call.call_async(store, (tool, &serde_json::to_string(&arguments)?)).await?;
-        Ok(reply
-            .map_err(Failure::Tool)?
-            .into_iter()
-            .map(Content::try_from)
-            .collect::<Result<_, _>>()?)
+        let instance = self.linked.instantiate_async(&mut *store).await?;
+        let run =
+            instance.get_typed_func::<(&str, &str), (Result<T, String>,)>(&mut *store, run)?;
+        let (reply,) = run.call_async(store, (name, json)).await?;
+        Ok(reply.map_err(Failure::Tool)?)
     }
 
     async fn run<T, F>(
@@ -227,7 +273,7 @@ impl Program {
         store.epoch_deadline_async_yield_and_update(1);
         store.set_max_component_handles(MAX_HANDLES);
         // The margin is for what frames the result, so that exactly the limit fits.
-        store.set_hostcall_fuel(if self.is_plain() {
+        store.set_hostcall_fuel(if self.plain.is_some() {
             output * plain::LIFT_OVERHEAD
         } else {
             output + 4096

@@ -1,5 +1,7 @@
 //! What a plugin asks its user for, in words that the user can judge.
 
+mod sight;
+
 use std::fmt;
 
 use plugpen_manifest::{
@@ -7,6 +9,8 @@ use plugpen_manifest::{
     OriginSource, Request, SecretUse,
 };
 use serde::Serialize;
+
+use self::sight::Sight;
 
 /// One thing that needs the user's consent. It displays as the words after "it may".
 #[derive(Clone, Debug)]
@@ -19,6 +23,8 @@ enum Kind {
     Origin(OriginSource),
     Secret { name: String, usage: SecretUse },
     Storage,
+    Sight(Sight),
+    Context,
     Limit(Limit, u32),
     Replace(String),
     Declared(Request),
@@ -37,7 +43,7 @@ pub(crate) fn asks(manifest: &Manifest) -> Vec<Ask> {
 }
 
 fn component_asks(extension: &Extension) -> Vec<Kind> {
-    let Extension { tools, permissions, limits, .. } = extension;
+    let Extension { tools, hooks, permissions, limits, .. } = extension;
     let mut kinds: Vec<_> = permissions.files.iter().cloned().map(Kind::Folder).collect();
     kinds.extend(permissions.network.iter().cloned().map(Kind::Origin));
     kinds.extend(
@@ -50,6 +56,15 @@ fn component_asks(extension: &Extension) -> Vec<Kind> {
             argument: argument.clone(),
         }));
     }
+    let mut sights = Vec::new();
+    for hook in hooks {
+        let sight = Sight::new(hook.event, hook.matcher.as_deref());
+        if !sights.contains(&sight) {
+            sights.push(sight);
+        }
+    }
+    kinds.extend(sights.into_iter().map(Kind::Sight));
+    kinds.extend((!hooks.is_empty()).then_some(Kind::Context));
     let raised =
         Limit::ALL.into_iter().filter(|&limit| limits.get(limit) > Limits::default().get(limit));
     kinds.extend(raised.map(|limit| Kind::Limit(limit, limits.get(limit))));
@@ -86,6 +101,8 @@ impl Ask {
                 format!("secret:{name}:{}", origin(source))
             }
             Kind::Storage => "storage".into(),
+            Kind::Sight(sight) => sight.key(),
+            Kind::Context => "context".into(),
             Kind::Limit(limit, value) => format!("limit:{}:{value}", limit.key()),
             Kind::Replace(source) => format!("replace:{source}"),
             Kind::Declared(request) => request.key.clone(),
@@ -111,7 +128,8 @@ impl Ask {
             (Kind::Secret { name, usage }, Kind::Secret { name: other, usage: wanted }) => {
                 (name, usage) == (other, wanted)
             }
-            (Kind::Storage, Kind::Storage) => true,
+            (Kind::Storage, Kind::Storage) | (Kind::Context, Kind::Context) => true,
+            (Kind::Sight(wide), Kind::Sight(narrow)) => wide.includes(narrow),
             (Kind::Declared(agreed), Kind::Declared(wanted)) => agreed.key == wanted.key,
             (Kind::Limit(limit, most), Kind::Limit(other, wanted)) => {
                 limit == other && most >= wanted
@@ -163,6 +181,8 @@ impl fmt::Display for Ask {
                 )
             }
             Kind::Declared(request) => f.write_str(&request.words),
+            Kind::Sight(sight) => sight.fmt(f),
+            Kind::Context => f.write_str("add text to the conversation"),
             Kind::Replace(source) => write!(f, "replace the plugin from {source}"),
             Kind::Storage => {
                 f.write_str("keep data in a private folder, across calls and workspaces")
