@@ -127,6 +127,7 @@ fn hook_request(hook: &Hook, dialect: Dialect) -> Request {
         ],
     );
     let mut when = format!("on {event}");
+    let matcher = &matcher.as_deref().map(str::to_owned);
     for (lead, text) in [("matching", matcher), ("if", condition), ("in the shell", shell)] {
         when.extend(text.iter().map(|text| format!(" {lead} \"{text}\"")));
     }

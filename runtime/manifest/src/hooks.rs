@@ -1,1 +1,7 @@
-//! Which events a hook is for, whether it is a command or in a component.
+//! What hooks of every kind share: matchers, and the agents' names for their built-in tools.
+
+mod matcher;
+mod tools;
+
+pub use matcher::{Matcher, fits_wildcards};
+pub use tools::{BuiltinTool, Vocabulary};

@@ -1,1 +1,3 @@
-//! Runs the enabled plugins' hooks on an agent's event.
+//! Runs plugins' hooks on an agent's events.
+
+mod contract;

@@ -3,14 +3,15 @@
 use std::fmt;
 use std::time::Duration;
 
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::CommandLine;
 use super::launch::word;
 use crate::diagnostic::Report;
 use crate::fields::{self, MAX_ITEMS};
+use crate::hooks::Matcher;
 
 /// Kimi's default.
 const KIMI_TIMEOUT: Duration = Duration::from_secs(30);
@@ -18,7 +19,7 @@ const KIMI_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// When a hook fires. Not every agent has every event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the names are the agents' own")]
 pub enum HookEvent {
     PreToolUse,
@@ -53,14 +54,16 @@ pub enum HookEvent {
     InstructionsLoaded,
     ConfigChange,
     CwdChanged,
+    DirectoryAdded,
     FileChanged,
     WorktreeCreate,
     WorktreeRemove,
 }
 
 impl HookEvent {
-    /// Serde's own message would list every event.
-    fn named(name: &str) -> Result<Self, String> {
+    /// The event of this name.
+    pub fn named(name: &str) -> Result<Self, String> {
+        // Serde's own message would list every event.
         Self::deserialize(Value::from(name))
             .map_err(|_| format!("{name:?} is not an event, such as \"PreToolUse\""))
     }
@@ -77,8 +80,8 @@ impl fmt::Display for HookEvent {
 pub struct Hook {
     /// When it fires.
     pub event: HookEvent,
-    /// An unanchored JavaScript regular expression, not yet compiled. `None` matches everything.
-    pub matcher: Option<String>,
+    /// `None` matches everything.
+    pub matcher: Option<Matcher>,
     /// A permission rule of Claude Code's that the call must also fit.
     pub condition: Option<String>,
     /// A line for the shell, or with `args` a program.
@@ -109,7 +112,7 @@ impl Hook {
 struct KimiRule {
     event: String,
     command: CommandLine,
-    matcher: Option<String>,
+    matcher: Option<Matcher>,
     timeout: Option<f64>,
     #[serde(default)]
     fail_closed: bool,
@@ -118,7 +121,7 @@ struct KimiRule {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with \"hooks\"")]
 struct ClaudeGroup {
-    matcher: Option<String>,
+    matcher: Option<Matcher>,
     hooks: Value,
     #[serde(rename = "description")]
     _description: Option<IgnoredAny>,
@@ -135,6 +138,8 @@ struct ClaudeHandler {
     condition: Option<String>,
     #[serde(default, rename = "async")]
     background: bool,
+    #[serde(default, rename = "asyncRewake")]
+    background_with_feedback: bool,
     #[serde(rename = "type")]
     _kind: Option<IgnoredAny>,
     #[serde(rename = "statusMessage")]
@@ -196,7 +201,7 @@ pub(super) fn read_claude(value: &Value, key: &str, hooks: &mut Vec<Hook>, repor
 fn claude_handler(
     value: &Value,
     event: HookEvent,
-    matcher: &Option<String>,
+    matcher: &Option<Matcher>,
     key: &str,
     report: &mut Report,
 ) -> Option<Hook> {
@@ -214,14 +219,13 @@ fn claude_handler(
         args: handler.args,
         shell: handler.shell,
         timeout: timeout(handler.timeout, MAX_TIMEOUT, key, report),
-        background: handler.background,
+        background: handler.background || handler.background_with_feedback,
         fail_closed: false,
     })
 }
 
-/// `*` is not a regular expression, but its meaning is clear.
-fn narrowing(matcher: Option<String>) -> Option<String> {
-    matcher.filter(|matcher| !matches!(matcher.as_str(), "" | "*"))
+fn narrowing(matcher: Option<Matcher>) -> Option<Matcher> {
+    matcher.filter(|matcher| !matcher.matches_all())
 }
 
 fn timeout(seconds: Option<f64>, default: Duration, key: &str, report: &mut Report) -> Duration {
