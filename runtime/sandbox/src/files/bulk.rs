@@ -3,11 +3,13 @@
 //! Helper threads read ahead while the guest works on what it has. They end when there is nothing
 //! to claim, so a guest that stops asking holds no thread.
 
-use std::io::Read;
+use std::io;
 use std::sync::{Arc, LazyLock};
 use std::thread::{self, JoinHandle};
 
 use parking_lot::Mutex;
+use rustix::buffer::spare_capacity;
+use rustix::io::{pread, retry_on_intr};
 use wasmtime::component::Resource;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
@@ -90,6 +92,9 @@ impl bulk::HostReading for WasiFiles<'_> {
 
     fn drop(&mut self, reading: Resource<Reading>) -> wasmtime::Result<()> {
         let mut reading = self.table.delete(reading)?;
+        if reading.answered == reading.job.paths.len() {
+            return Ok(());
+        }
         reading.job.queue.lock().claimed = reading.job.paths.len();
         // Otherwise a guest could start threads faster than they end.
         reading.join()
@@ -107,6 +112,10 @@ impl Reading {
         while bytes < BATCH_BYTES && self.answered < self.job.paths.len() {
             let Some(mut answer) = self.job.take(self.answered) else {
                 if !self.job.read_one(files, self.ahead_limit()) {
+                    // A helper has the next file, and by the guest's next request it will be done.
+                    if !batch.is_empty() {
+                        break;
+                    }
                     self.join()?;
                 }
                 continue;
@@ -207,7 +216,13 @@ impl Files {
         }
         // Stopping at the length that it had when opened saves the read that finds the end.
         let mut contents = Vec::with_capacity(metadata.len() as usize);
-        file.take(metadata.len()).read_to_end(&mut contents)?;
+        // With its own offset, a read takes no lock on the file's.
+        while let offset = contents.len() as u64
+            && offset < metadata.len()
+            && retry_on_intr(|| pread(&file, spare_capacity(&mut contents), offset))
+                .map_err(io::Error::from)?
+                > 0
+        {}
         Ok(contents)
     }
 }

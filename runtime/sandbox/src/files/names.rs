@@ -61,10 +61,9 @@ pub(super) fn parts(path: &Path) -> impl Iterator<Item = &OsStr> {
 pub(super) fn fold(name: &OsStr) -> Cow<'_, str> {
     const IGNORED_ENDINGS: [char; 2] = ['.', ' '];
     let name = name.to_str().map_or_else(|| name.to_string_lossy(), Cow::Borrowed);
-    if name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
-        && !name.ends_with(IGNORED_ENDINGS)
-    {
-        return name;
+    if name.is_ascii() && !name.ends_with(IGNORED_ENDINGS) {
+        let has_capitals = name.bytes().any(|byte| byte.is_ascii_uppercase());
+        return if has_capitals { name.to_ascii_lowercase().into() } else { name };
     }
     let visible = name.replace(text::is_zero_width, "");
     visible.trim_end_matches(IGNORED_ENDINGS).to_uppercase().to_lowercase().into()
