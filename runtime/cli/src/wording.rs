@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use plugpen_host::ToolInfo;
-use plugpen_manifest::{Contribution, text};
+use plugpen_manifest::{Contribution, Kind, text};
 
 pub fn tool_lines(tools: &[ToolInfo]) -> Vec<String> {
     let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or(0);
@@ -25,11 +25,7 @@ pub fn contribution_lines(contributions: &[Contribution]) -> Vec<String> {
     for contribution in contributions {
         kinds.entry(contribution.kind).or_default().push(summary(&contribution.name));
     }
-    let heading = contributions.first().map(|_| {
-        "It also has these, which your consent covers although plugpen does not run them yet:"
-            .to_owned()
-    });
-    let lines = kinds.into_iter().map(|(kind, names)| {
+    let line = |(kind, names): (Kind, Vec<String>)| {
         let more = names
             .len()
             .checked_sub(MOST_NAMES)
@@ -41,6 +37,35 @@ pub fn contribution_lines(contributions: &[Contribution]) -> Vec<String> {
             names[..names.len().min(MOST_NAMES)].join(", "),
             more.unwrap_or_default()
         )
-    });
-    heading.into_iter().chain(lines).collect()
+    };
+    let (used, unused): (Vec<_>, Vec<_>) = kinds.into_iter().partition(|(kind, _)| kind.is_used());
+    let groups = [
+        ("It adds:", used),
+        (
+            "It also has these, which your consent covers although plugpen does not run them:",
+            unused,
+        ),
+    ];
+    let groups = groups.into_iter().filter(|(_, kinds)| !kinds.is_empty());
+    groups
+        .flat_map(|(heading, kinds)| {
+            [heading.to_owned()].into_iter().chain(kinds.into_iter().map(line))
+        })
+        .collect()
+}
+
+/// A table whose cells are a plugin's own words.
+pub fn columns<const N: usize>(
+    headings: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> Vec<String> {
+    let rows = rows.map(|row| row.map(|cell| summary(&cell)));
+    let rows: Vec<_> = [headings.map(String::from)].into_iter().chain(rows).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: [_; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
 }

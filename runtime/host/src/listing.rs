@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use crate::catalogue::{Catalogue, Entry};
 use crate::error::Result;
 use crate::install::asks;
-use crate::package::FILES;
+use crate::package::warning;
 use crate::{Ask, Host, Rule};
 
 /// Whether an installed copy can be used.
@@ -114,6 +114,16 @@ impl Host {
             .map_or_else(|errors| errors.0, |package| package.manifest.warnings.clone());
         diagnostics
             .extend(unmet.clone().into_iter().flat_map(|problem| Diagnostics::error(problem).0));
+        let survey = manifest.map(|it| it.survey(&entry.root(), entry.record.is_trusted()));
+        let survey = survey.unwrap_or_default();
+        diagnostics.extend(survey.diagnostics);
+        diagnostics.extend(entry.server_diagnostics(&self.0));
+        let left_out = catalogue.start_text(&self.0).left_out.into_iter();
+        for problem in left_out.filter(|it| it.plugin == id).map(|it| warning(it.message)) {
+            if !diagnostics.contains(&problem) {
+                diagnostics.push(problem);
+            }
+        }
         Ok(PluginInfo {
             summary: summary(&catalogue, entry),
             description: manifest.and_then(|manifest| manifest.metadata.description.clone()),
@@ -122,9 +132,7 @@ impl Host {
             location: copy.provenance.location(),
             digest: copy.digest.to_string(),
             tools: entry.plugin.tools().iter().map(ToolInfo::from).collect(),
-            contributions: manifest
-                .map(|manifest| manifest.contributions(&entry.plugin.copy.join(FILES)))
-                .unwrap_or_default(),
+            contributions: survey.contributions,
             permissions: manifest.map(asks).unwrap_or_default(),
             rules: entry.record.rules.clone(),
             unmet,

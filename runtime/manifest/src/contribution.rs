@@ -1,13 +1,17 @@
 //! Lists all that a plugin adds, for people to read.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use serde::Serialize;
 
 use crate::kiki::{FileReach, Kiki, StatedPermissions};
-use crate::scan::{MAX_ENTRIES, Scanner};
-use crate::{AccessLevel, Declared, Manifest, PluginId, ProgramKind, Transport};
+use crate::scan::{Scanner, stem};
+use crate::skills::{Form, Found, has_commands};
+use crate::{AccessLevel, Declared, Diagnostic, Manifest, ProgramKind, Severity, Transport};
+
+/// Enough to show what is meant, in a note that must stay readable.
+const MOST_NAMED: usize = 10;
 
 /// What a [`Contribution`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -37,6 +41,12 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Whether plugpen brings it to an agent.
+    pub fn is_used(self) -> bool {
+        use Kind::*;
+        matches!(self, Skill | Script | Command | Agent | Prompt | Hook | McpServer | Unlisted)
+    }
+
     /// What people call several of them, within a sentence.
     pub fn plural(self) -> &'static str {
         match self {
@@ -77,41 +87,74 @@ pub struct Contribution {
     pub detail: Option<String>,
 }
 
+/// What a look through a package's files found.
+#[derive(Debug, Default)]
+pub struct Survey {
+    /// All that it adds but its component's tools, by kind.
+    pub contributions: Vec<Contribution>,
+    /// Its broken files, and the parts that plugpen does not pass on or start.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
 impl Manifest {
     /// All that the package at `root` adds but its component's tools, by kind. It scans folders.
     pub fn contributions(&self, root: &Path) -> Vec<Contribution> {
+        self.survey(root, true).contributions
+    }
+
+    /// Reads every skill, command and agent of the package at `root`.
+    pub fn survey(&self, root: &Path, is_trusted: bool) -> Survey {
         let mut list = List::default();
         let mut scanner = Scanner::new(root);
         for declared in &self.declared {
-            list.add_files(declared, &self.metadata.id, &mut scanner);
-            list.add_prompts(declared);
+            list.add_skills(Found::with_scanner(self, declared, &mut scanner), &mut scanner);
+            list.add_agents(declared, &mut scanner);
+            list.add_prompts(declared, root);
             list.add_programs(declared);
+        }
+        for hook in self.extension.iter().flat_map(|extension| &extension.hooks) {
+            let (event, detail) = (hook.event.to_string(), hook.to_string());
+            list.add(Kind::Hook, &event, AccessLevel::Sandboxed, Some(&detail));
         }
         if let Some(kiki) = &self.kiki {
             list.add_kiki(kiki);
         }
-        if scanner.is_exhausted() {
-            let name =
-                format!("any skills, commands and agents past the first {MAX_ENTRIES} files");
-            list.add(Kind::Unlisted, &name, AccessLevel::None, None);
+        if let Some(rest) = scanner.overflow() {
+            list.add(Kind::Unlisted, &rest, AccessLevel::None, None);
         }
-        let mut seen = HashSet::new();
-        list.0.retain(|item| {
-            // Two texts of one name are one to the agent, but two programs are two to agree to.
-            let program = item.detail.clone().filter(|_| item.access != AccessLevel::None);
-            seen.insert((item.kind, item.name.clone(), item.access, program))
-        });
-        list.0.sort_by_key(|item| item.kind);
-        list.0
+        list.finish(is_trusted)
     }
 }
 
 #[derive(Default)]
-struct List(Vec<Contribution>);
+struct List {
+    items: Vec<Contribution>,
+    problems: Vec<String>,
+    /// The texts that lose something unless the plugin is trusted.
+    needing_trust: BTreeSet<String>,
+}
 
 impl List {
+    fn finish(self, is_trusted: bool) -> Survey {
+        let Self { mut items, mut problems, needing_trust } = self;
+        let mut seen = HashSet::new();
+        items.retain(|item| {
+            // Two texts of one name are one to the agent, but two programs are two to agree to.
+            let program = item.detail.clone().filter(|_| item.access != AccessLevel::None);
+            seen.insert((item.kind, item.name.clone(), item.access, program))
+        });
+        items.sort_by_key(|item| item.kind);
+        let mut seen = HashSet::new();
+        problems.retain(|problem| seen.insert(problem.clone()));
+        let notes = [trust_note(&needing_trust).filter(|_| !is_trusted), idle_note(&items)];
+        let rated = |severity| move |message| Diagnostic { severity, message };
+        let diagnostics = (problems.into_iter().map(rated(Severity::Warn)))
+            .chain(notes.into_iter().flatten().map(rated(Severity::Info)));
+        Survey { diagnostics: diagnostics.collect(), contributions: items }
+    }
+
     fn add(&mut self, kind: Kind, name: &str, access: AccessLevel, detail: Option<&str>) {
-        self.0.push(Contribution {
+        self.items.push(Contribution {
             kind,
             name: name.into(),
             access,
@@ -127,24 +170,40 @@ impl List {
         self.add(kind, name, AccessLevel::Full, Some(detail).filter(|detail| !detail.is_empty()));
     }
 
-    fn add_files(&mut self, declared: &Declared, id: &PluginId, scanner: &mut Scanner) {
-        for path in &declared.skills {
-            for skill in scanner.skills(path.as_path(), declared.dialect) {
-                let name = skill.name.as_deref().unwrap_or(id.as_str());
-                self.text(Kind::Skill, name, None);
-                // Only the agent runs them, under its own approvals.
-                skill.scripts.iter().for_each(|script| self.text(Kind::Script, script, Some(name)));
+    fn add_skills(&mut self, found: Found, scanner: &mut Scanner) {
+        for skill in found.skills.iter().chain(&found.commands) {
+            let kind = if skill.is_command() { Kind::Command } else { Kind::Skill };
+            self.text(kind, &skill.name, Some(&skill.description));
+            if skill.needs_trust {
+                self.needing_trust.insert(skill.place());
+            }
+            // A sub-skill's scripts are among its parent's.
+            let is_own = skill.form == Form::Folder && skill.parent.is_none();
+            let folder = skill.file.parent().filter(|_| is_own);
+            // Only the agent runs them, under its own approvals.
+            for script in folder.into_iter().flat_map(|folder| scanner.scripts(folder)) {
+                self.text(Kind::Script, &script, Some(&skill.name));
             }
         }
-        for name in declared.commands.iter().flat_map(|path| scanner.commands(path.as_path())) {
-            self.text(Kind::Command, &name, None);
-        }
-        for name in declared.agents.iter().flat_map(|path| scanner.agents(path.as_path())) {
-            self.text(Kind::Agent, &name, None);
+        self.problems.extend(found.problems);
+    }
+
+    fn add_agents(&mut self, declared: &Declared, scanner: &mut Scanner) {
+        for file in declared.agents.iter().flat_map(|path| scanner.markdown(path.as_path())) {
+            self.text(Kind::Agent, &stem(&file), None);
         }
     }
 
-    fn add_prompts(&mut self, declared: &Declared) {
+    fn add_prompts(&mut self, declared: &Declared, root: &Path) {
+        let (system, problem) = declared.read_system_prompt(root);
+        self.problems.extend(problem);
+        for (key, text) in
+            [("systemPrompt", &system), ("skillInstructions", &declared.skill_instructions)]
+        {
+            if text.as_deref().is_some_and(has_commands) {
+                self.needing_trust.insert(key.into());
+            }
+        }
         let file = declared.system_prompt_path.as_ref().map(ToString::to_string);
         if declared.system_prompt.is_some() || file.is_some() {
             self.text(Kind::Prompt, "system prompt", file.as_deref());
@@ -182,9 +241,6 @@ impl List {
     }
 
     fn add_kiki(&mut self, kiki: &Kiki) {
-        for command in &kiki.commands {
-            self.text(Kind::Command, &command.name, Some(&command.description));
-        }
         for theme in &kiki.themes {
             self.text(Kind::Theme, &theme.id, Some(&theme.label));
         }
@@ -212,6 +268,32 @@ impl List {
             self.full(Kind::MediaSource, &source.id, &source.label);
         }
     }
+}
+
+fn trust_note(places: &BTreeSet<String>) -> Option<String> {
+    let mut named: Vec<_> = places.iter().take(MOST_NAMED).cloned().collect();
+    named
+        .extend((places.len() > MOST_NAMED).then(|| format!("{} more", places.len() - MOST_NAMED)));
+    places.first().map(|_| {
+        format!(
+            "{}: what would make an agent run or approve something (!`command`, allowed-tools, hooks) is left out; installing with --trust keeps it",
+            named.join(", ")
+        )
+    })
+}
+
+fn idle_note(items: &[Contribution]) -> Option<String> {
+    let kinds = [Kind::LanguageServer, Kind::Monitor, Kind::SearchPath].into_iter();
+    let present: Vec<_> = kinds
+        .filter(|kind| items.iter().any(|item| item.kind == *kind))
+        .map(Kind::plural)
+        .collect();
+    present.first().map(|_| {
+        format!(
+            "its {} are not started by plugpen; they work only where Claude Code installs the plugin itself",
+            present.join(" and ")
+        )
+    })
 }
 
 fn stated(StatedPermissions { fs, net, exec, secrets, .. }: &StatedPermissions) -> String {

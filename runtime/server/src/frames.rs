@@ -91,7 +91,8 @@ pub(crate) fn parse(line: &[u8]) -> Frame {
             ..
         })) => {
             let error = match request.method.as_str() {
-                "initialize" | "tools/list" | "tools/call" => ErrorData::invalid_params(
+                "initialize" | "tools/list" | "tools/call" | "prompts/list" | "prompts/get"
+                | "resources/list" | "resources/read" => ErrorData::invalid_params(
                     format!("the params do not fit {}; see the MCP schema", request.method),
                     None,
                 ),

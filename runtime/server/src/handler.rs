@@ -1,38 +1,173 @@
 //! What rmcp asks of a server.
 
-use plugpen_host::{Host, ServedTool};
+use std::sync::OnceLock;
+
+use plugpen_host::texts::Changed;
+use plugpen_host::{Client, Host, ServedTool};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter, Tool,
-    ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, DiscoverResult, GetPromptRequestParams,
+    GetPromptResponse, Implementation, InitializeRequestParams, InitializeResult,
+    ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
+    SubscriptionFilter, Tool, ToolAnnotations,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::watch;
+use tokio::task::JoinSet;
 
 use crate::calls::{Running, Started, protocol_error};
-use crate::{attachments, progress};
+use crate::{attachments, progress, texts};
 
 pub(crate) struct Handler {
-    pub host: Host,
-    /// Marked each time that the served tools change.
-    pub changes: watch::Receiver<()>,
+    host: Host,
+    /// False for an agent that `connect` has given a hook for the start-up text.
+    sends_start_text: bool,
+    /// Marked each time that plugins change the served tools.
+    tools: watch::Receiver<()>,
+    texts: watch::Sender<Changed>,
+    identified: OnceLock<()>,
+    watching_texts: OnceLock<JoinSet<()>>,
+}
+
+/// The lists that a client may be told to fetch again.
+struct Changes {
+    tools: watch::Receiver<()>,
+    texts: watch::Receiver<Changed>,
+}
+
+impl Changes {
+    /// Whether the tools have changed, and whether the prompts and resources have. `None` at the end.
+    async fn next(&mut self) -> Option<(bool, bool)> {
+        tokio::select! {
+            changed = self.tools.changed() => changed.ok().map(|()| (true, false)),
+            changed = self.texts.changed() => {
+                changed.ok().map(|()| (*self.texts.borrow() == Changed::Folders, true))
+            }
+        }
+    }
+}
+
+impl Handler {
+    pub fn new(host: Host, tools: watch::Receiver<()>) -> Self {
+        Self {
+            sends_start_text: !host.client().is_some_and(Client::starts_by_hook),
+            texts: watch::Sender::new(Changed::Plugins),
+            identified: OnceLock::new(),
+            watching_texts: OnceLock::new(),
+            host,
+            tools,
+        }
+    }
+
+    /// The host, once it knows the client. A stateless one may name itself in any request.
+    fn host(&self, context: &RequestContext<RoleServer>) -> &Host {
+        if self.identified.get().is_none()
+            && let Some(client) = context.client_info()
+        {
+            client.name.parse().into_iter().for_each(|client| self.host.identify(client));
+            self.identified.get_or_init(|| ());
+        }
+        &self.host
+    }
+
+    /// Only a client that has seen a list needs to hear of changes, and a start stays quick.
+    fn watch_texts(&self) {
+        self.watching_texts.get_or_init(|| {
+            let (mut watching, texts) = (JoinSet::new(), self.texts.clone());
+            watching.spawn(self.host.watch_texts(move |changed| _ = texts.send_replace(changed)));
+            watching
+        });
+    }
+
+    fn listing_host(&self, context: &RequestContext<RoleServer>) -> &Host {
+        let host = self.host(context);
+        self.watch_texts();
+        host
+    }
+
+    fn changes(&self) -> Changes {
+        Changes { tools: self.tools.clone(), texts: self.texts.subscribe() }
+    }
+
+    /// A damaged home must not fail the handshake. Each later request says what is wrong.
+    fn instructions(&self, context: &RequestContext<RoleServer>) -> Option<String> {
+        let host = self.host(context);
+        self.sends_start_text.then(|| host.prompt().ok())?.filter(|text| !text.is_empty())
+    }
 }
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(
-            ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build(),
-        )
-        .with_server_info(Implementation::new("plugpen", env!("CARGO_PKG_VERSION")))
+        let capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_tool_list_changed()
+            .enable_prompts()
+            .enable_prompts_list_changed()
+            .enable_resources()
+            .enable_resources_list_changed();
+        ServerConfig::new(capabilities.build())
+            .with_server_info(Implementation::new("plugpen", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        let mut result = self.negotiate_initialize(&request)?;
+        context.peer.set_peer_info(request);
+        result.instructions = self.instructions(&context);
+        Ok(result)
+    }
+
+    async fn discover(
+        &self,
+        context: RequestContext<RoleServer>,
+    ) -> Result<DiscoverResult, ErrorData> {
+        let mut info = self.get_info();
+        info.instructions = self.instructions(&context);
+        Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info))
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        texts::prompts(self.listing_host(&context))
+    }
+
+    async fn get_prompt(
+        &self,
+        params: GetPromptRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        texts::prompt(self.host(&context), params).map(Into::into)
+    }
+
+    async fn list_resources(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        texts::resources(self.listing_host(&context), page.and_then(|page| page.cursor))
+    }
+
+    async fn read_resource(
+        &self,
+        params: ReadResourceRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        texts::resource(self.host(&context), params.uri).map(Into::into)
     }
 
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let served = self.host.served_tools().map_err(protocol_error)?;
+        let served = self.listing_host(&context).served_tools().map_err(protocol_error)?;
         let tools = served.into_iter().map(|ServedTool { tool, read_only, open_world }| {
             Tool::new(tool.name, tool.description, tool.parameters).with_annotations(
                 ToolAnnotations::new().read_only(read_only).open_world(open_world),
@@ -48,8 +183,9 @@ impl ServerHandler for Handler {
     ) -> Result<CallToolResponse, ErrorData> {
         let token = context.meta.get_progress_token();
         let started = context.extensions.get().and_then(|Started(running)| running.lock().take());
-        let Running { mut answer, reports } = started
-            .unwrap_or_else(|| Running::new(self.host.clone(), &mut params, token.is_some()));
+        let Running { mut answer, reports } = started.unwrap_or_else(|| {
+            Running::new(self.host(&context).clone(), &mut params, token.is_some())
+        });
         if let Some((token, reports)) = token.zip(reports) {
             answer = Box::pin(progress::report(context.peer, token, reports, answer));
         }
@@ -62,12 +198,19 @@ impl ServerHandler for Handler {
 
     /// A session that began with `initialize` is told of changes without asking.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let mut changes = self.changes.clone();
+        let (mut changes, peer) = (self.changes(), context.peer);
         // A task of its own, so that rmcp does not wait for it when the input ends.
         tokio::spawn(async move {
-            while changes.changed().await.is_ok()
-                && context.peer.notify_tool_list_changed().await.is_ok()
-            {}
+            while let Some((tools, texts)) = changes.next().await {
+                // These fail only for a client that has gone.
+                if tools {
+                    peer.notify_tool_list_changed().await.ok();
+                }
+                if texts {
+                    peer.notify_prompt_list_changed().await.ok();
+                    peer.notify_resource_list_changed().await.ok();
+                }
+            }
         });
     }
 
@@ -80,12 +223,19 @@ impl ServerHandler for Handler {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        let mut changes = self.changes.clone();
-        changes.mark_unchanged();
+        let (mut changes, sink) = (self.changes(), context.sink());
+        changes.tools.mark_unchanged();
+        self.watch_texts();
         let forwarding = async {
-            while changes.changed().await.is_ok() {
-                // This fails only for a client that did not ask about tools, or has gone.
-                context.sink().notify_tool_list_changed().await.ok();
+            while let Some((tools, texts)) = changes.next().await {
+                // These fail only for a client that did not ask about that list, or has gone.
+                if tools {
+                    sink.notify_tool_list_changed().await.ok();
+                }
+                if texts {
+                    sink.notify_prompt_list_changed().await.ok();
+                    sink.notify_resource_list_changed().await.ok();
+                }
             }
         };
         tokio::select! {

@@ -1,4 +1,4 @@
-//! Serves a [`Host`]'s tools over the Model Context Protocol.
+//! Serves a [`Host`]'s tools, skills and commands over the Model Context Protocol.
 //!
 //! This is a translation layer. It offers nothing that installs, enables or grants, and it never
 //! tells the model how a refusal could be lifted.
@@ -9,6 +9,7 @@ mod frames;
 mod handler;
 mod progress;
 mod stdio;
+mod texts;
 
 use std::io;
 
@@ -24,7 +25,7 @@ pub async fn serve_stdio(host: Host) -> io::Result<()> {
     let mut watching = tokio::task::JoinSet::new();
     watching.spawn(host.watch(move || changed.send_replace(())));
     let transport = stdio::Stdio::open(host.clone(), watching)?;
-    match rmcp::serve_server(handler::Handler { host, changes }, transport).await {
+    match rmcp::serve_server(handler::Handler::new(host, changes), transport).await {
         Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(io::Error::other(error)),

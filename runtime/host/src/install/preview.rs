@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use plugpen_manifest::skills::Survey;
 use plugpen_manifest::{
     AccessLevel, Contribution, Diagnostic, Diagnostics, Extension, Manifest, ManifestFile, Metadata,
 };
@@ -161,6 +162,11 @@ impl Host {
             )));
         }
         let warnings = warnings.into_iter().map(warning).collect();
+        let catalogue = self.0.catalogue()?;
+        let installed = catalogue.entry(manifest.metadata.id.as_str()).map(|entry| &entry.record);
+        let is_trusted = manifest.access() == AccessLevel::Full
+            || installed.is_ok_and(|record| record.source == identity && record.trusted);
+        let Survey { contributions, diagnostics } = manifest.survey(&files, is_trusted);
         Ok(Preview {
             difference: self.0.compare(
                 manifest.metadata.id.as_str(),
@@ -173,8 +179,14 @@ impl Host {
             digest: staged.digest.to_string(),
             access: manifest.access(),
             tools: package.tools().iter().map(ToolInfo::from).collect(),
-            contributions: manifest.contributions(&files),
-            diagnostics: [manifest.warnings.clone(), staged.warnings.clone(), warnings].concat(),
+            contributions,
+            diagnostics: [
+                manifest.warnings.clone(),
+                diagnostics,
+                staged.warnings.clone(),
+                warnings,
+            ]
+            .concat(),
             location,
             asks,
             staged,

@@ -1,27 +1,29 @@
 //! Skills, commands and start-up text.
+//!
+//! Their files are read, never run. What an untrusted plugin wrote to make an agent run or approve
+//! something is taken out, and no text can close or forge the tags that it is wrapped in.
 
-use serde_json::Value;
+mod files;
+mod folders;
+mod index;
+mod library;
+mod markup;
+mod menu;
+mod offers;
+mod render;
+mod start;
+mod tool;
+mod walk;
+mod watch;
 
-use crate::ServedTool;
-use crate::call::Stop;
-use crate::catalogue::Catalogue;
-use crate::host::Shared;
+pub use self::files::{FileContent, Resource};
+pub use self::library::SkillSource;
+pub use self::offers::{CommandInfo, CommandTemplate, SkillInfo};
+pub use self::start::{LeftOut, StartText};
+pub use self::watch::Changed;
+
+const SKILL_TOOL: &str = "plugpen_skill";
+const FLOW_TOOL: &str = "plugpen_flow";
 
 /// The names of the served tools that deliver them, which no plugin's tool gets.
-pub(crate) const TOOLS: [&str; 2] = ["plugpen_skill", "plugpen_flow"];
-
-impl Catalogue {
-    /// Those of [`TOOLS`] that have something to deliver.
-    pub(crate) fn text_tools(&self, _host: &Shared) -> Vec<ServedTool> {
-        Vec::new()
-    }
-
-    pub(crate) fn call_text_tool(
-        &self,
-        _host: &Shared,
-        name: &str,
-        _arguments: Value,
-    ) -> Result<String, Stop> {
-        Err(crate::Error::NotFound(format!("there is no tool called {name:?}")).into())
-    }
-}
+pub(crate) const TOOLS: [&str; 2] = [SKILL_TOOL, FLOW_TOOL];

@@ -1,13 +1,15 @@
 //! The top-level keys of a Kimi manifest.
 
+use std::path::Path;
+
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Declared, SKILL_FILE, hook, mcp};
-use crate::InnerPath;
+use super::{CLAUDE_MANIFEST, Declared, SKILL_FILE, hook, mcp};
 use crate::diagnostic::Report;
 use crate::fields::{self, Object, Text};
 use crate::files::{Expect, Files};
+use crate::{InnerPath, frontmatter, text};
 
 /// Kimi's limit on a system prompt, inline or in a file.
 const MAX_PROMPT_BYTES: usize = 32 << 10;
@@ -27,12 +29,32 @@ impl Declared {
             declared.read_kimi_key(key, value, files, report);
         }
         if !document.contains_key("skills") {
-            declared.skills.extend(files.find(SKILL_FILE));
+            declared.skills.extend(files.find(SKILL_FILE).or_else(|| files.find("skill.md")));
         }
         if !document.contains_key("agents") {
             declared.agents.extend(files.find("agents"));
         }
+        for key in ["skills", "commands"] {
+            // Beside a manifest for Claude Code, the folder is that one's.
+            let is_unused = files.find(key).is_some() && !files.has_file(CLAUDE_MANIFEST);
+            if is_unused && !document.contains_key(key) {
+                report.info(key, format_args!("is missing, so the folder of that name is not loaded; add \"{key}\": \"./{key}/\""));
+            }
+        }
         declared
+    }
+
+    /// Its inline system prompt and then its file's, and why the file is left out if it is.
+    pub fn read_system_prompt(&self, root: &Path) -> (Option<String>, Option<String>) {
+        let file = self.system_prompt_path.as_ref().map(|path| {
+            frontmatter::read_text(&root.join(path.as_path()))
+                .map_err(|problem| format!("{path}: {problem}; it is left out"))
+        });
+        let problem = file.clone().and_then(Result::err);
+        let parts = self.system_prompt.iter().chain(file.iter().flatten()).map(|part| part.trim());
+        let mut prompt = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
+        text::strip_hidden(&mut prompt);
+        (Some(prompt).filter(|prompt| !prompt.is_empty()), problem)
     }
 
     fn read_kimi_key(&mut self, key: &str, value: &Value, files: Files, report: &mut Report) {
@@ -55,6 +77,7 @@ impl Declared {
             "skillInstructions" => {
                 let text = fields::read::<String>(value, key, report);
                 self.skill_instructions = text.filter(|text| !text.trim().is_empty());
+                self.skill_instructions.iter_mut().for_each(text::strip_hidden);
             }
             "systemPrompt" => self.system_prompt = system_prompt(value, key, report),
             "systemPromptPath" => {

@@ -1,1 +1,17 @@
-//! Skills and commands.
+//! Skills and commands: finding them, reading them, and filling in their arguments.
+
+mod disarm;
+mod expand;
+mod found;
+mod positions;
+mod skill;
+pub mod uri;
+
+pub use disarm::{POWERFUL_KEYS, disarm, disarm_template, has_commands};
+pub use expand::{Expansion, MAX_ARGUMENT_BYTES, join_arguments, split_arguments};
+pub use found::Found;
+pub use positions::Numbering;
+pub use skill::{Form, Skill, shortened};
+
+pub use crate::contribution::Survey;
+pub use crate::scan::{is_skill_file, reference_files};
