@@ -13,12 +13,14 @@
 //! # fn main() {}
 //! ```
 //!
-//! A plugin is a `cdylib`. `plugpen build` compiles it for `wasm32-wasip2` and writes its tools
-//! into the manifest. It also compiles natively, where a test calls a tool like any other function.
+//! A plugin is a `cdylib`. `plugpen build` compiles it for `wasm32-wasip2` and writes its tools and
+//! [`hooks`] into the manifest. It also compiles natively, where a test calls them like any other
+//! function.
 
 mod access;
 mod context;
 pub mod fs;
+pub mod hooks;
 #[cfg(feature = "http")]
 pub mod http;
 pub mod log;
@@ -33,7 +35,7 @@ pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use context::progress;
 pub use fs::{package_dir, storage_dir};
 pub use output::{Content, Image, ImageFormat, Json, Output};
-pub use plugpen_sdk_macros::{export, tool};
+pub use plugpen_sdk_macros::{export, hook, tool};
 pub use settings::{RevealedSecret, Secret, settings};
 pub use {schemars, serde, serde_json};
 
@@ -43,6 +45,7 @@ const IN_SANDBOX: bool = cfg!(target_arch = "wasm32");
 /// What the macros expand to. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::hooks::definition::{Hook, Hooks, describe_settings, parse_payload};
     pub use crate::plugin::{Plugin, Tool, parse_arguments};
     pub use crate::schema::schema_of;
 
@@ -53,6 +56,20 @@ pub mod __private {
             additional_derives: [PartialEq, Eq],
             pub_export_macro: true,
             export_macro_name: "export_component",
+        });
+    }
+
+    pub mod hook_bindings {
+        wit_bindgen::generate!({
+            path: "wit",
+            world: "hook-plugin",
+            with: {
+                "plugpen:plugin/context@0.1.0": super::bindings::plugpen::plugin::context,
+                "plugpen:plugin/bulk@0.1.0": super::bindings::plugpen::plugin::bulk,
+            },
+            additional_derives: [PartialEq, Eq],
+            pub_export_macro: true,
+            export_macro_name: "export_hooks",
         });
     }
 }

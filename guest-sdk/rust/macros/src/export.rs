@@ -1,4 +1,4 @@
-//! `export!`: gathers the tools' definitions and exports them from the component.
+//! `export!`: gathers the definitions of tools and hooks, and exports them from the component.
 
 use std::collections::HashSet;
 
@@ -9,73 +9,148 @@ use syn::{
     parse::{Parse, ParseStream},
 };
 
+syn::custom_keyword!(hooks);
 syn::custom_keyword!(settings);
 
+#[derive(Default)]
 pub(crate) struct Exports {
     tools: Vec<Path>,
+    hooks: Vec<Path>,
     settings_type: Option<Type>,
 }
 
 impl Parse for Exports {
     fn parse(input: ParseStream) -> Result<Self> {
-        let mut tools = vec![input.call(Path::parse_mod_style)?];
-        while input.parse::<Option<Token![,]>>()?.is_some()
-            && !input.is_empty()
-            && !input.peek(Token![;])
-        {
-            tools.push(input.call(Path::parse_mod_style)?);
+        let mut exports = Self::default();
+        loop {
+            if !input.peek2(Token![=]) {
+                exports.tools.extend(paths(input)?);
+            } else if input.parse::<Option<hooks>>()?.is_some() {
+                input.parse::<Token![=]>()?;
+                exports.hooks.extend(paths(input)?);
+            } else {
+                input.parse::<settings>()?;
+                input.parse::<Token![=]>()?;
+                exports.settings_type = Some(input.parse()?);
+            }
+            if input.parse::<Option<Token![;]>>()?.is_none() || input.is_empty() {
+                break;
+            }
         }
-        let mut settings_type = None;
-        if input.parse::<Option<Token![;]>>()?.is_some() {
-            input.parse::<settings>()?;
-            input.parse::<Token![=]>()?;
-            settings_type = Some(input.parse()?);
+        if exports.tools.is_empty() && exports.hooks.is_empty() {
+            return Err(input.error("list the tools, or `hooks = ...`"));
         }
-        Ok(Self { tools, settings_type })
+        Ok(exports)
     }
 }
 
-pub(crate) fn expand(Exports { mut tools, settings_type }: Exports) -> Result<TokenStream> {
+fn paths(input: ParseStream) -> Result<Vec<Path>> {
+    let mut paths = vec![input.call(Path::parse_mod_style)?];
+    while input.parse::<Option<Token![,]>>()?.is_some()
+        && !input.is_empty()
+        && !input.peek(Token![;])
+    {
+        paths.push(input.call(Path::parse_mod_style)?);
+    }
+    Ok(paths)
+}
+
+pub(crate) fn expand(Exports { tools, hooks, settings_type }: Exports) -> Result<TokenStream> {
+    let schema = settings_type.map(|name| quote!(::plugpen_sdk::__private::schema_of::<#name>));
+    let (tools, hooks) = (definitions("tool", tools)?, definitions("hook", hooks)?);
+    let tools = (!tools.is_empty()).then(|| export_tools(&tools, schema.as_ref()));
+    let hooks = (!hooks.is_empty()).then(|| export_hooks(&hooks, schema.as_ref()));
+    Ok(quote!(#tools #hooks))
+}
+
+/// The paths of the constants that the attribute `kind` put beside `functions`.
+fn definitions(kind: &str, mut functions: Vec<Path>) -> Result<Vec<Path>> {
     let mut names = HashSet::new();
-    for function in tools.iter_mut().filter_map(|path| path.segments.last_mut()) {
+    for function in functions.iter_mut().filter_map(|path| path.segments.last_mut()) {
         if !names.insert(function.ident.clone()) {
-            let message = format!("two tools are named `{}`", function.ident);
+            let message = format!("two {kind}s are named `{}`", function.ident);
             return Err(Error::new_spanned(function, message));
         }
-        function.ident = crate::definition_name(&function.ident);
+        function.ident = crate::definition_name(kind, &function.ident);
     }
-    let settings_schema = match settings_type {
-        Some(name) => quote!(Some(::plugpen_sdk::__private::schema_of::<#name>)),
-        None => quote!(None),
-    };
-    Ok(quote! {
+    Ok(functions)
+}
+
+fn export_tools(tools: &[Path], schema: Option<&TokenStream>) -> TokenStream {
+    let settings_schema = schema.map_or(quote!(None), |schema| quote!(Some(#schema)));
+    let component = component(
+        quote!(bindings),
+        quote! {
+            impl bindings::exports::plugpen::plugin::tools::Guest for Component {
+                fn describe() -> String {
+                    __PLUGIN.describe()
+                }
+
+                fn call(
+                    name: String,
+                    json: String,
+                ) -> Result<::std::vec::Vec<::plugpen_sdk::Content>, String> {
+                    __PLUGIN.call(&name, &json)
+                }
+            }
+
+            bindings::export_component!(Component with_types_in bindings);
+        },
+    );
+    quote! {
         #[allow(dead_code)]
         const __PLUGIN: ::plugpen_sdk::__private::Plugin = ::plugpen_sdk::__private::Plugin {
             tools: &[#(#tools),*],
             settings_schema: #settings_schema,
         };
 
-        // A native linker refuses the names of a component's exports.
-        #[cfg(target_arch = "wasm32")]
-        const _: () = {
-            use ::plugpen_sdk::__private::bindings;
-            use ::std::{result::Result, string::String, vec::Vec};
+        #component
+    }
+}
 
-            struct Component;
-
-            impl bindings::exports::plugpen::plugin::tools::Guest for Component {
+fn export_hooks(hooks: &[Path], schema: Option<&TokenStream>) -> TokenStream {
+    let settings = schema.map_or(
+        quote!(None),
+        |schema| quote!(Some(::plugpen_sdk::__private::describe_settings(#schema()))),
+    );
+    let component = component(
+        quote!(hook_bindings),
+        quote! {
+            impl hook_bindings::exports::plugpen::plugin::hooks::Guest for Component {
                 fn describe() -> String {
-                    __PLUGIN.describe()
+                    __HOOKS.describe(#settings)
                 }
 
-                fn call(name: String, json: String) -> Result<Vec<::plugpen_sdk::Content>, String> {
-                    __PLUGIN.call(&name, &json)
+                fn run(name: String, json: String) -> Result<::plugpen_sdk::hooks::Verdict, String> {
+                    __HOOKS.run(&name, &json)
                 }
             }
 
-            bindings::export_component!(Component with_types_in bindings);
+            hook_bindings::export_hooks!(Component with_types_in hook_bindings);
+        },
+    );
+    quote! {
+        #[allow(dead_code)]
+        const __HOOKS: ::plugpen_sdk::__private::Hooks =
+            ::plugpen_sdk::__private::Hooks(&[#(#hooks),*]);
+
+        #component
+    }
+}
+
+fn component(bindings: TokenStream, export: TokenStream) -> TokenStream {
+    quote! {
+        // A native linker refuses the names of a component's exports.
+        #[cfg(target_arch = "wasm32")]
+        const _: () = {
+            use ::plugpen_sdk::__private::#bindings;
+            use ::std::{result::Result, string::String};
+
+            struct Component;
+
+            #export
         };
-    })
+    }
 }
 
 #[cfg(test)]
@@ -83,8 +158,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn two_tools_cannot_share_a_name() {
+    fn two_of_a_kind_cannot_share_a_name() {
         let error = expand(syn::parse_quote!(a::run, b::run)).unwrap_err();
         assert_eq!(error.to_string(), "two tools are named `run`");
+        let error = expand(syn::parse_quote!(hooks = a::run, b::run)).unwrap_err();
+        assert_eq!(error.to_string(), "two hooks are named `run`");
+        assert!(expand(syn::parse_quote!(a::run; hooks = b::run; settings = C)).is_ok());
+    }
+
+    #[test]
+    fn settings_alone_are_not_a_plugin() {
+        assert!(syn::parse_str::<Exports>("settings = A").is_err());
     }
 }

@@ -1,6 +1,8 @@
 //! The macros behind `plugpen-sdk`, which re-exports and documents them.
 
 mod export;
+mod hook;
+mod signature;
 mod tool;
 
 use proc_macro::TokenStream;
@@ -14,16 +16,25 @@ pub fn tool(options: TokenStream, function: TokenStream) -> TokenStream {
     tool::expand(parse_macro_input!(function)).into()
 }
 
-/// Lists the plugin's tools, each by the path at which it is defined.
+/// Makes a function a hook, as in `#[hook(PreToolUse, matcher = "Bash", fail_closed)]`.
 ///
-/// `export!(a, b::c; settings = T)` also declares the fields of `T` as the plugin's settings.
+/// Only the event is required. With `fail_closed`, a failure of the hook blocks the event.
+#[proc_macro_attribute]
+pub fn hook(options: TokenStream, function: TokenStream) -> TokenStream {
+    hook::expand(parse_macro_input!(options), parse_macro_input!(function)).into()
+}
+
+/// Lists the plugin's tools and hooks, each by the path at which it is defined.
+///
+/// `export!(a, b::c; hooks = d, e; settings = T)` has two tools and two hooks, and declares the
+/// fields of `T` as the plugin's settings. Any part may be left out.
 #[proc_macro]
 pub fn export(input: TokenStream) -> TokenStream {
     export::expand(parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
 }
 
-/// The constant that `tool` puts beside a function, for `export` to find. Reusing the function's
+/// The constant that an attribute puts beside a function, for `export` to find. Reusing the function's
 /// own name for a type would clash with a module or crate of that name.
-fn definition_name(function: &Ident) -> Ident {
-    format_ident!("__tool_attribute_on_{}", function, span = function.span())
+fn definition_name(attribute: &str, function: &Ident) -> Ident {
+    format_ident!("__{}_attribute_on_{}", attribute, function, span = function.span())
 }

@@ -2,13 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
-use syn::{
-    Attribute, Error, Expr, FnArg, ItemFn, Pat, PatType, Result, Signature, Type, ext::IdentExt,
-    spanned::Spanned,
-};
+use syn::{Attribute, Error, Expr, FnArg, ItemFn, Pat, PatType, Result, Type, spanned::Spanned};
 
-/// The manifest's limit on a tool's name.
-const MAX_NAME_LENGTH: usize = 64;
+use crate::signature;
 
 pub(crate) fn expand(mut function: ItemFn) -> TokenStream {
     let definition = definition(&function).unwrap_or_else(Error::into_compile_error);
@@ -22,14 +18,13 @@ pub(crate) fn expand(mut function: ItemFn) -> TokenStream {
 
 fn definition(function: &ItemFn) -> Result<TokenStream> {
     let signature = &function.sig;
-    check_callable(signature)?;
-    let name = tool_name(signature)?;
+    let name = signature::checked_name(signature, "tool")?;
     let doc_lines = doc_lines(function)?;
     let (fields, names): (Vec<_>, Vec<_>) =
         (signature.inputs.iter()).map(argument_field).collect::<Result<_>>()?;
 
     let (visibility, callee) = (&function.vis, &signature.ident);
-    let constant = crate::definition_name(callee);
+    let constant = crate::definition_name("tool", callee);
     let arguments = format_ident!("__arguments");
     let convert = quote_spanned!(signature.output.span()=> ::plugpen_sdk::Output::into_content);
     Ok(quote! {
@@ -52,29 +47,6 @@ fn definition(function: &ItemFn) -> Result<TokenStream> {
             }
         };
     })
-}
-
-fn check_callable(signature: &Signature) -> Result<()> {
-    if let Some(keyword) = &signature.asyncness {
-        let message = "a tool cannot be async: the SDK's calls block, so remove `async`";
-        return Err(Error::new_spanned(keyword, message));
-    }
-    if !signature.generics.params.is_empty() {
-        let message = "a tool cannot be generic: its schema comes from concrete types";
-        return Err(Error::new_spanned(&signature.generics, message));
-    }
-    Ok(())
-}
-
-fn tool_name(signature: &Signature) -> Result<String> {
-    let name = signature.ident.unraw().to_string();
-    if name.is_ascii() && !name.starts_with('_') && name.len() <= MAX_NAME_LENGTH {
-        return Ok(name);
-    }
-    let message = format!(
-        "a tool's name is up to {MAX_NAME_LENGTH} ASCII characters, starting with a letter"
-    );
-    Err(Error::new_spanned(&signature.ident, message))
 }
 
 /// Kept as expressions, so that `#[doc = include_str!(..)]` works too.
