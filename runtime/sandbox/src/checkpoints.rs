@@ -14,6 +14,7 @@ const HEADER_BYTES: usize = 8;
 /// Composed components are two or three deep.
 const MAX_NESTING: usize = 64;
 
+const CUSTOM_SECTION: u8 = 0;
 const MODULE_SECTION: u8 = 1;
 const COMPONENT_SECTION: u8 = 4;
 const CODE_SECTION: u8 = 10;
@@ -28,6 +29,10 @@ pub(crate) fn insert(binary: &[u8], depth: usize) -> wasmtime::Result<Vec<u8>> {
         let id = reader.read_u8()?;
         let length = reader.read_var_u32()?;
         let section = reader.read_bytes(length as usize)?;
+        // Names and debugging data change nothing that runs, and would be loaded with the code.
+        if id == CUSTOM_SECTION {
+            continue;
+        }
         output.push(id);
         match id {
             MODULE_SECTION | COMPONENT_SECTION if is_component => {

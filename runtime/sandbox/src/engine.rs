@@ -92,7 +92,10 @@ fn config() -> Config {
         .wasm_features(PROPOSALS, true)
         .epoch_interruption(true)
         .max_wasm_stack(STACK_BYTES)
+        // No backtrace is ever shown, and each one-shot process hashes all that is compiled.
         .native_unwind_info(false)
+        .generate_address_map(false)
+        .debug_symbols(false)
         .wasm_backtrace_details(WasmBacktraceDetails::Disable);
     if !has_address_space() {
         config
