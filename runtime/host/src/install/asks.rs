@@ -58,7 +58,7 @@ fn component_asks(extension: &Extension) -> Vec<Kind> {
     }
     let mut sights = Vec::new();
     for hook in hooks {
-        let sight = Sight::new(hook.event, hook.matcher.as_deref());
+        let sight = Sight::new(hook.event, &hook.matcher);
         if !sights.contains(&sight) {
             sights.push(sight);
         }

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
+use crate::hooks::Matcher;
 use crate::{HookEvent, ToolName};
 
 /// An item of `x-plugpen.hooks`. It displays as what a list of hooks shows beside its event.
@@ -12,9 +13,9 @@ use crate::{HookEvent, ToolName};
 pub struct SandboxedHook {
     /// When it runs.
     pub event: HookEvent,
-    /// Narrows that, as a command hook's does. `None` matches everything.
-    #[serde(default, deserialize_with = "narrowing")]
-    pub matcher: Option<String>,
+    /// Narrows that, as a command hook's does.
+    #[serde(default)]
+    pub matcher: Matcher,
     /// Whether its failure blocks the event.
     #[serde(default)]
     pub fail_closed: bool,
@@ -31,14 +32,9 @@ impl SandboxedHook {
 impl fmt::Display for SandboxedHook {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("in the sandbox")?;
-        if let Some(matcher) = &self.matcher {
-            write!(f, ", matching \"{matcher}\"")?;
+        if !self.matcher.matches_all() {
+            write!(f, ", matching \"{}\"", self.matcher)?;
         }
         if self.fail_closed { f.write_str("; blocks if it fails") } else { Ok(()) }
     }
-}
-
-fn narrowing<'de, D: Deserializer<'de>>(written: D) -> Result<Option<String>, D::Error> {
-    let matcher = Option::<String>::deserialize(written)?;
-    Ok(matcher.filter(|matcher| !matches!(matcher.as_str(), "" | "*")))
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use plugpen_manifest::HookEvent;
+use plugpen_manifest::hooks::Matcher;
 
 /// One event that a plugin is shown. It displays as the words after "it may".
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,13 +16,16 @@ pub(super) struct Sight {
 impl Sight {
     /// A matcher counts only where it is held against a tool's name. Elsewhere it can be made to
     /// match whatever its author likes, or is ignored, so the user is asked about every such event.
-    pub fn new(event: HookEvent, matcher: Option<&str>) -> Self {
+    pub fn new(event: HookEvent, matcher: &Matcher) -> Self {
         use HookEvent::*;
         let is_about_a_tool = matches!(
             event,
             PreToolUse | PostToolUse | PostToolUseFailure | PermissionRequest | PermissionResult
         );
-        Self { event, tools: matcher.filter(|_| is_about_a_tool).map(str::to_owned) }
+        Self {
+            event,
+            tools: (is_about_a_tool && !matcher.matches_all()).then(|| matcher.to_string()),
+        }
     }
 
     pub fn key(&self) -> String {
@@ -42,7 +46,9 @@ impl Sight {
 /// Only lists such as `Edit|Write` are compared. Any other change to a pattern may widen it.
 fn has_all_names(wide: &str, narrow: &str) -> bool {
     wide.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '|'))
-        && narrow.split('|').all(|name| wide.split('|').any(|known| known == name))
+        && narrow
+            .split('|')
+            .all(|name| !name.is_empty() && wide.split('|').any(|known| known == name))
 }
 
 impl fmt::Display for Sight {
