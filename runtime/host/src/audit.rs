@@ -1,4 +1,4 @@
-//! The audit log: one line of JSON for each call. It holds no arguments, results or secrets.
+//! The audit log: one line of JSON for each call and each run of a hook. It holds no arguments, results or secrets.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -11,6 +11,7 @@ use plugpen_sandbox::Target;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{IoContext, Result};
+use crate::host::Shared;
 use crate::stored::Version;
 use crate::{Denial, Host, Status};
 
@@ -30,7 +31,7 @@ pub struct AuditRecord<'a> {
     /// The SHA-256 of the installed copy that ran.
     #[serde(borrow)]
     pub digest: Cow<'a, str>,
-    /// The tool's name.
+    /// The tool's name, or `hook:` and the event.
     #[serde(borrow)]
     pub tool: Cow<'a, str>,
     /// The session that called it.
@@ -47,6 +48,44 @@ pub struct AuditRecord<'a> {
     /// How many more uses and refusals there were than those lists have room for.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub omitted: u64,
+    /// A command hook's command, as its manifest has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// Why a hook failed, or why plugpen's own guard blocked a call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    /// Whether a hook answered with a block.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub blocked: bool,
+}
+
+impl Shared {
+    pub fn record(&self, record: &AuditRecord) -> Result<()> {
+        let mut line = Vec::with_capacity(512);
+        serde_json::to_writer(&mut line, record).doing("write to", self.home.root())?;
+        line.push(b'\n');
+        self.audit.append(&line)
+    }
+
+    /// Records that plugpen's own guard blocked a call.
+    pub fn record_objection(&self, objection: &str) -> Result<()> {
+        self.record(&AuditRecord {
+            version: Version,
+            time: Timestamp::now(),
+            plugin: "plugpen".into(),
+            digest: "".into(),
+            tool: "hook:PreToolUse".into(),
+            session: self.session.id().as_ref().into(),
+            duration_ms: 0.0,
+            outcome: Status::Ok,
+            used: Cow::default(),
+            refused: Cow::default(),
+            omitted: 0,
+            command: None,
+            cause: Some(objection.to_owned()),
+            blocked: true,
+        })
+    }
 }
 
 fn is_zero(count: &u64) -> bool {

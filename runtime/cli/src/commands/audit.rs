@@ -80,6 +80,11 @@ fn describe(mut out: impl Write, record: &AuditRecord) -> io::Result<()> {
     let mut say = |line: String| write_line(&mut out, &line);
     let AuditRecord { time, plugin, tool, outcome, duration_ms, session, .. } = record;
     say(format!("{time:.0}  {plugin} {tool}  {outcome}  {duration_ms:.1} ms  session {session}"))?;
+    record.command.iter().try_for_each(|command| say(format!("  command: {command}")))?;
+    record.cause.iter().try_for_each(|cause| say(format!("  cause: {cause}")))?;
+    if record.blocked {
+        say("  blocked the event".into())?;
+    }
     record.used.iter().try_for_each(|target| say(format!("  {target}")))?;
     for denial in record.refused.iter() {
         say(format!("  {}", denial.refusal))?;

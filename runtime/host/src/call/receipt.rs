@@ -9,7 +9,7 @@ use plugpen_sandbox::{Activity, Capabilities, Content, Journal};
 use super::{Denial, Outcome, Status};
 use crate::AuditRecord;
 use crate::catalogue::Entry;
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 use crate::host::Shared;
 use crate::stored::Version;
 
@@ -17,6 +17,7 @@ pub(crate) struct Receipt<'a> {
     pub journal: Arc<Journal>,
     /// Present once the guest could have seen a secret.
     pub capabilities: Option<Arc<Capabilities>>,
+    pub hook: HookNotes,
     host: &'a Shared,
     entry: &'a Entry,
     tool: &'a str,
@@ -24,11 +25,22 @@ pub(crate) struct Receipt<'a> {
     written: bool,
 }
 
+/// What a hook adds to its record.
+#[derive(Default)]
+pub(crate) struct HookNotes {
+    pub command: Option<String>,
+    pub cause: Option<String>,
+    pub blocked: bool,
+    /// A command's standard error, for the plugin's log.
+    pub printed: String,
+}
+
 impl<'a> Receipt<'a> {
     pub fn new(host: &'a Shared, entry: &'a Entry, tool: &'a str) -> Self {
         Self {
             journal: Arc::default(),
             capabilities: None,
+            hook: HookNotes::default(),
             host,
             entry,
             tool,
@@ -73,14 +85,15 @@ impl<'a> Receipt<'a> {
         } else {
             status
         };
-        let (time, log) = (Timestamp::now(), self.scrubbed(log));
+        let HookNotes { command, cause, blocked, printed } = std::mem::take(&mut self.hook);
+        let (time, log) = (Timestamp::now(), self.scrubbed(log + &printed));
         if !log.is_empty() {
             let lines: String =
                 log.lines().map(|line| format!("{time:.3} {} {line}\n", self.tool)).collect();
             // The caller gets the log as well, so a result is not withheld over this copy.
             self.entry.plugin.log.append(lines.as_bytes()).ok();
         }
-        let written = self.append(&AuditRecord {
+        let written = self.host.record(&AuditRecord {
             version: Version,
             time,
             plugin: record.id.as_str().into(),
@@ -92,15 +105,11 @@ impl<'a> Receipt<'a> {
             used: used.into(),
             refused: denials.as_slice().into(),
             omitted,
+            command,
+            cause,
+            blocked,
         });
         (Outcome { status, content: Vec::new(), denials, log }, written)
-    }
-
-    fn append(&self, record: &AuditRecord) -> Result<()> {
-        let mut line = Vec::with_capacity(512);
-        serde_json::to_writer(&mut line, record).doing("write to", self.host.home.root())?;
-        line.push(b'\n');
-        self.host.audit.append(&line)
     }
 }
 

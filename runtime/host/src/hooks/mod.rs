@@ -1,3 +1,200 @@
-//! Runs plugins' hooks on an agent's events.
+//! Runs plugins' hooks on an agent's events, whichever host each was written for.
+//!
+//! ```no_run
+//! # use plugpen_host::{Client, Error, Host, hooks::Event};
+//! # async fn example(host: Host, payload: &[u8]) -> Result<(), Error> {
+//! let event = Event::new(Client::Kimi, "PreToolUse", payload)?;
+//! let hooks = host.hooks_for(&event)?;
+//! if let Some(reason) = hooks.run().await.block {
+//!     println!("Blocked: {reason}");
+//! }
+//! hooks.run_background().await?;
+//! # Ok(())
+//! # }
+//! ```
 
+mod answer;
+mod backlog;
+mod call;
+mod command;
 mod contract;
+mod event;
+mod expansion;
+mod guard;
+mod index;
+mod jobs;
+mod patch;
+mod payload;
+mod reply;
+mod scene;
+mod script;
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use plugpen_manifest::HookEvent;
+use tokio::sync::Semaphore;
+
+pub use self::answer::Answer;
+use self::backlog::Backlog;
+use self::call::Call;
+pub use self::event::{Event, MAX_PAYLOAD_BYTES};
+use self::index::{Index, Stamp};
+use self::jobs::Job;
+use self::reply::Reply;
+use self::scene::Scene;
+use crate::Host;
+use crate::catalogue::Catalogue;
+use crate::error::Result;
+
+/// Each takes a process and a few of this one's file descriptors, of which 256 may be all.
+const MAX_RUNNING: usize = 32;
+
+/// The hooks that one event calls for, ready to run.
+pub struct Hooks<'a> {
+    host: &'a Host,
+    scene: Scene<'a>,
+    records: Option<Stamp>,
+    /// That of plugpen's own guard, after which no plugin is asked.
+    objection: Option<&'static str>,
+    catalogue: Option<Arc<Catalogue>>,
+    jobs: Vec<Job>,
+}
+
+impl Host {
+    /// Finds the enabled plugins' hooks for `event`, and runs none yet.
+    pub fn hooks_for<'a>(&'a self, event: &'a Event) -> Result<Hooks<'a>> {
+        self.identify(event.client);
+        let host = &*self.0;
+        let folder = event.folder().filter(|folder| folder.is_absolute());
+        let folder = folder.unwrap_or(&host.workspace.path).to_owned();
+        let mut scene = Scene { event, call: Call::of(event, &folder), folder };
+        let objection =
+            (event.kind == HookEvent::PreToolUse).then(|| guard::objection(host, &scene)).flatten();
+        let records = Stamp::of_records(&host.home);
+        let mut catalogue = None;
+        if let Some(records) = records.filter(|_| objection.is_none()) {
+            let mut index = Index::open(host, records)?;
+            if let Some(call) =
+                scene.call.as_mut().filter(|_| index.has_rules_for(&event.occasions()))
+                && let Some(served) = call.own.name.strip_prefix(event.client.served_prefix())
+                && let Some(names) = index.native_names(host, served)?
+            {
+                call.rename(names);
+            }
+            catalogue = index.concerned(host, &scene)?;
+        }
+        let jobs = catalogue.as_ref().map(|catalogue| jobs::select(host, catalogue, &scene));
+        Ok(Hooks {
+            host: self,
+            scene,
+            records,
+            objection,
+            catalogue,
+            jobs: jobs.unwrap_or_default(),
+        })
+    }
+}
+
+impl Hooks<'_> {
+    /// Whether there is no plugin to wait for. [`run`](Self::run) is then ready at once, and needs
+    /// no Tokio runtime.
+    pub fn is_idle(&self) -> bool {
+        self.jobs.iter().all(Job::is_in_background)
+    }
+
+    /// Whether [`run_background`](Self::run_background) has anything to do.
+    pub fn has_background(&self) -> bool {
+        self.jobs.iter().any(Job::is_in_background)
+    }
+
+    /// Runs the hooks that the agent waits for, all at once. Dropping the future stops them.
+    pub async fn run(&self) -> Answer {
+        let event = self.scene.event;
+        let (mut texts, mut warnings) = (Vec::new(), Vec::new());
+        let mut merged = Reply { block: self.objection.map(str::to_owned), ..Reply::default() };
+        if let Some(objection) = self.objection {
+            warnings.extend(
+                self.host.0.record_objection(objection).err().map(|error| error.to_string()),
+            );
+        }
+        for mut reply in self.replies(false).await {
+            warnings.extend(reply.failure.take());
+            texts.extend(reply.adapt_to(event).into_iter().chain(reply.context.take()));
+            merged = merged.merge(reply);
+        }
+        texts.retain(|text| !text.trim().is_empty());
+        let is_halted = merged.block.is_some() || merged.halt.is_some();
+        let is_shown = !is_halted && event.client.shows_context(event.kind);
+        let context = match event.is_in_subagent() {
+            true => Ok(None),
+            false => self.exchange(&texts, is_shown, &mut warnings),
+        };
+        let context = context.unwrap_or_else(|error| {
+            warnings.push(error.to_string());
+            None
+        });
+        // What cannot wait, or be made to, goes now or never.
+        let context =
+            context.or_else(|| (is_shown && !texts.is_empty()).then(|| texts.join("\n\n")));
+        merged.answer(event, context, warnings)
+    }
+
+    /// Runs the hooks that are marked `async`. What they say reaches the model with a later event.
+    pub async fn run_background(&self) -> Result<()> {
+        let replies = self.replies(true).await.into_iter();
+        let texts = replies.flat_map(|reply| [reply.block, reply.context]).flatten();
+        let texts: Vec<_> = texts.filter(|text| !text.trim().is_empty()).collect();
+        Backlog::update(&self.host.0, !texts.is_empty(), |backlog| backlog.add(&texts))
+    }
+
+    async fn replies(&self, in_background: bool) -> Vec<Reply> {
+        let Some(catalogue) = &self.catalogue else { return Vec::new() };
+        let turns = &Semaphore::new(MAX_RUNNING);
+        let jobs = self.jobs.iter().filter(|job| job.is_in_background() == in_background);
+        join_all(jobs.map(|job| async move {
+            let _turn = turns.acquire().await;
+            job.run(&self.host.0, &catalogue.entries[job.entry], &self.scene).await
+        }))
+        .await
+    }
+
+    /// Adds `texts` and the start-up text to what waits, and takes what the agent shows now.
+    fn exchange(
+        &self,
+        texts: &[String],
+        is_shown: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<Option<String>> {
+        use HookEvent::*;
+        let Event { client, kind, .. } = *self.scene.event;
+        let source = self.scene.event.text("source").filter(|_| kind == SessionStart);
+        // Claude Code reports the new start first, and the end of the compaction after it.
+        let is_compacted = source == Some("compact")
+            || kind == PreCompact
+            || kind == PostCompact && client != crate::Client::Claude;
+        let may_start =
+            client.starts_by_hook() && is_shown && matches!(kind, SessionStart | UserPromptSubmit);
+        let records = self.records.filter(|_| may_start);
+        if texts.is_empty() && !is_shown && !is_compacted && kind != SessionStart {
+            return Ok(None);
+        }
+        Backlog::update(&self.host.0, !texts.is_empty() || records.is_some(), |backlog| {
+            if source == Some("clear") {
+                backlog.forget();
+            } else if is_compacted {
+                backlog.forget_start_up();
+            } else if kind == SessionStart {
+                backlog.checked = None;
+            }
+            backlog.add(texts);
+            if let Some(records) = records.filter(|records| backlog.checked != Some(*records)) {
+                match self.host.prompt() {
+                    Ok(text) => backlog.offer_start_up(&text, records),
+                    Err(error) => warnings.push(error.to_string()),
+                }
+            }
+            is_shown.then(|| backlog.take(client)).flatten()
+        })
+    }
+}

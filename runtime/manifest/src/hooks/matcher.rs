@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Deref;
+use std::sync::OnceLock;
 
 use fancy_regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
@@ -14,14 +15,22 @@ const MAX_COMPILED_BYTES: usize = 1 << 20;
 
 /// An unanchored, case-sensitive regular expression in JavaScript's style. `*` and the empty one
 /// match everything.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Matcher(String);
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Matcher {
+    pattern: String,
+    compiled: OnceLock<Option<Box<Regex>>>,
+}
 
 impl Matcher {
+    /// For a pattern that has been checked before. One that is invalid matches everything.
+    pub fn unchecked(pattern: String) -> Self {
+        Self { pattern, compiled: OnceLock::new() }
+    }
+
     /// Whether it narrows nothing.
     pub fn matches_all(&self) -> bool {
-        matches!(self.0.as_str(), "" | "*")
+        matches!(self.pattern.as_str(), "" | "*")
     }
 
     /// Whether it matches anywhere in `subject`. A search that takes too many steps counts as a
@@ -31,28 +40,31 @@ impl Matcher {
             return true;
         }
         // `.*` stops at the end of a line.
-        if self.is_simple() && !(self.0.contains('*') && subject.contains('\n')) {
-            return self.0.split('|').any(|choice| {
+        if self.is_simple() && !(self.pattern.contains('*') && subject.contains('\n')) {
+            return self.pattern.split('|').any(|choice| {
                 let (start, end) = (choice.strip_prefix('^'), choice.ends_with('$'));
                 let pieces = start.unwrap_or(choice).trim_end_matches('$').split(".*");
                 let open = |is_anchored: bool| (!is_anchored).then_some("");
                 fits(open(start.is_some()).into_iter().chain(pieces).chain(open(end)), subject)
             });
         }
-        self.compile().ok().and_then(|regex| regex.is_match(subject).ok()).unwrap_or(true)
+        let compiled = self.compiled.get_or_init(|| self.compile().ok().map(Box::new));
+        compiled.as_ref().and_then(|regex| regex.is_match(subject).ok()).unwrap_or(true)
     }
 
     /// As Claude Code reads it: a plain list, with `|` or `,`, names whole subjects.
     pub fn is_match_of_whole_names(&self, subject: &str) -> bool {
-        if self.matches_all() || !self.0.chars().all(|c| c == '|' || is_literal(c) && c != ':') {
+        if self.matches_all()
+            || !self.pattern.chars().all(|c| c == '|' || is_literal(c) && c != ':')
+        {
             return self.is_match(subject);
         }
-        self.0.split(['|', ',']).any(|name| name.trim() == subject)
+        self.pattern.split(['|', ',']).any(|name| name.trim() == subject)
     }
 
     /// Whether it is only literals, `.*` and anchors between bars, which need no compiling.
     fn is_simple(&self) -> bool {
-        self.0.split('|').all(|choice| {
+        self.pattern.split('|').all(|choice| {
             let choice = choice.strip_prefix('^').unwrap_or(choice);
             let choice = choice.strip_suffix('$').unwrap_or(choice);
             choice.split(".*").all(|piece| piece.chars().all(is_literal))
@@ -60,7 +72,7 @@ impl Matcher {
     }
 
     fn compile(&self) -> Result<Regex, fancy_regex::Error> {
-        RegexBuilder::new(&self.0)
+        RegexBuilder::new(&self.pattern)
             .backtrack_limit(MAX_BACKTRACKS)
             .delegate_size_limit(MAX_COMPILED_BYTES)
             .build()
@@ -93,7 +105,7 @@ impl TryFrom<String> for Matcher {
         if pattern.len() > MAX_BYTES {
             return Err(format!("must have at most {MAX_BYTES} bytes"));
         }
-        let matcher = Self(pattern);
+        let matcher = Self::unchecked(pattern);
         if !matcher.matches_all() && !matcher.is_simple() {
             matcher.compile().map_err(|error| {
                 format!(
@@ -105,16 +117,30 @@ impl TryFrom<String> for Matcher {
     }
 }
 
+impl From<Matcher> for String {
+    fn from(matcher: Matcher) -> Self {
+        matcher.pattern
+    }
+}
+
+impl PartialEq for Matcher {
+    fn eq(&self, other: &Self) -> bool {
+        self.pattern == other.pattern
+    }
+}
+
+impl Eq for Matcher {}
+
 impl Deref for Matcher {
     type Target = str;
 
     fn deref(&self) -> &str {
-        &self.0
+        &self.pattern
     }
 }
 
 impl fmt::Display for Matcher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        self.pattern.fmt(f)
     }
 }

@@ -1,0 +1,246 @@
+//! Which plugins have rules for which events, so that an event which fits none reads no manifest.
+//!
+//! It is derived from `installed.json`, and made again by the first event after that has changed.
+
+use std::collections::BTreeMap;
+use std::fs::{self, Metadata};
+use std::io::Write;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use plugpen_manifest::hooks::Matcher;
+use plugpen_manifest::{Dialect, HookEvent, Manifest};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::contract::Contract;
+use super::scene::Scene;
+use crate::catalogue::{Catalogue, Entry, Viewer};
+use crate::error::{IoContext, Result};
+use crate::home::{Home, create_private_folder};
+use crate::host::Shared;
+use crate::package::Digest;
+use crate::records::Records;
+use crate::stored::{self, Version};
+
+/// Another release may read a manifest differently.
+const PROGRAM: &str = env!("CARGO_PKG_VERSION");
+
+/// Tells one state of `installed.json` from the next.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Stamp(u64, u64, i64, i64);
+
+impl Stamp {
+    /// `None` if nothing was ever installed.
+    pub fn of_records(home: &Home) -> Option<Self> {
+        fs::metadata(home.records()).ok().as_ref().map(Self::of)
+    }
+
+    fn of(file: &Metadata) -> Self {
+        Self(file.ino(), file.size(), file.ctime(), file.ctime_nsec())
+    }
+}
+
+/// When a hook runs.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Rule {
+    pub event: HookEvent,
+    pub contract: Contract,
+    pub matcher: String,
+    fail_closed: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Index {
+    version: Version,
+    program: String,
+    records: Stamp,
+    /// Each is a list of [`Listener`]s, which is parsed only on that event.
+    events: BTreeMap<HookEvent, Box<RawValue>>,
+    /// The plugins that need others, by their places in `installed.json`.
+    dependent: Vec<usize>,
+    /// What Kimi's hooks and Claude Code's call each served tool that has been seen so far.
+    tools: BTreeMap<String, [String; 2]>,
+}
+
+/// A contract, a matcher, and the places of the plugins that have such a rule.
+type Listener = (Contract, String, Vec<usize>);
+
+#[derive(Serialize, Deserialize)]
+struct FailClosed {
+    version: Version,
+    rules: Vec<Rule>,
+}
+
+impl Index {
+    pub fn open(host: &Shared, records: Stamp) -> Result<Self> {
+        let known = stored::read::<Self>(&path(&host.home)).ok().flatten();
+        match known.filter(|index| index.records == records && index.program == PROGRAM) {
+            Some(index) => Ok(index),
+            None => Self::build(host, records),
+        }
+    }
+
+    #[cold]
+    fn build(host: &Shared, records: Stamp) -> Result<Self> {
+        let mut events: BTreeMap<_, BTreeMap<_, Vec<usize>>> = BTreeMap::new();
+        let mut dependent = Vec::new();
+        for (place, entry) in host.catalogue()?.entries.iter().enumerate() {
+            let rules = match entry.plugin.package() {
+                Ok(package) => {
+                    dependent.extend((!package.manifest.dependencies.is_empty()).then_some(place));
+                    remember_fail_closed(
+                        &host.home,
+                        &entry.record.current.digest,
+                        &package.manifest,
+                    );
+                    rules(&package.manifest)
+                }
+                Err(_) => fail_closed_rules(&host.home, entry),
+            };
+            for Rule { event, contract, matcher, .. } in rules {
+                events
+                    .entry(event)
+                    .or_default()
+                    .entry((contract, matcher))
+                    .or_default()
+                    .push(place);
+            }
+        }
+        let events = events.into_iter().map(|(event, listeners)| {
+            let listeners = listeners
+                .into_iter()
+                .map(|((contract, matcher), places)| (contract, matcher, places));
+            Ok((event, serde_json::value::to_raw_value(&listeners.collect::<Vec<Listener>>())?))
+        });
+        let events = events.collect::<serde_json::Result<_>>().doing("write", &path(&host.home))?;
+        let tools = BTreeMap::new();
+        let index =
+            Self { version: Version, program: PROGRAM.into(), records, events, dependent, tools };
+        save(&path(&host.home), &index);
+        Ok(index)
+    }
+
+    pub fn has_rules_for(&self, occasions: &[HookEvent]) -> bool {
+        occasions.iter().any(|occasion| self.events.contains_key(occasion))
+    }
+
+    /// What Kimi's hooks and Claude Code's call the tool that is served as `name`.
+    pub fn native_names(&mut self, host: &Shared, name: &str) -> Result<Option<[String; 2]>> {
+        if name == crate::ATTACHMENT_TOOL || crate::texts::TOOLS.contains(&name) {
+            return Ok(None);
+        }
+        let key = format!("{} {name}", host.client().map_or("", crate::Client::name));
+        if !self.tools.contains_key(&key) {
+            let catalogue = host.catalogue()?;
+            let [Some(kimi), Some(claude)] = [Dialect::Kimi, Dialect::ClaudeCode]
+                .map(|dialect| catalogue.native_name(name, dialect))
+            else {
+                return Ok(None);
+            };
+            self.tools.insert(key.clone(), [kimi, claude]);
+            save(&path(&host.home), self);
+        }
+        Ok(self.tools.get(&key).cloned())
+    }
+
+    /// A catalogue with every plugin that has a rule for the scene, and as few others as may be.
+    pub fn concerned(&self, host: &Shared, scene: &Scene) -> Result<Option<Arc<Catalogue>>> {
+        let mut places = Vec::new();
+        for occasion in scene.event.occasions() {
+            let Some(listeners) = self.events.get(&occasion) else { continue };
+            let Ok(listeners) = serde_json::from_str::<Vec<Listener>>(listeners.get()) else {
+                return host.catalogue().map(Some);
+            };
+            for (contract, matcher, plugins) in listeners {
+                if !scene.runs(contract, occasion, &Matcher::unchecked(matcher)).is_empty() {
+                    places.extend(plugins);
+                }
+            }
+        }
+        places.sort_unstable();
+        places.dedup();
+        if places.is_empty() {
+            return Ok(None);
+        }
+        let Some(records) = self.records_at(&host.home, &places) else {
+            return host.catalogue().map(Some);
+        };
+        let viewer = Viewer { session: host.session.id(), client: host.client() };
+        Ok(Some(Arc::new(Catalogue::new(host, viewer, records, None))))
+    }
+
+    /// `None` if those records alone will not do.
+    fn records_at(&self, home: &Home, places: &[usize]) -> Option<Records> {
+        #[derive(Deserialize)]
+        struct Unparsed<'a> {
+            #[serde(borrow)]
+            plugins: Vec<&'a RawValue>,
+        }
+        let (text, _, file) = stored::read_text(&home.records()).ok()??;
+        if Stamp::of(&file) != self.records
+            || self.dependent.iter().any(|place| places.contains(place))
+        {
+            return None;
+        }
+        let all = serde_json::from_str::<Unparsed>(&text).ok()?.plugins;
+        let mut records = Records::default();
+        for place in places {
+            records.plugins.push(serde_json::from_str(all.get(*place)?.get()).ok()?);
+        }
+        Some(records)
+    }
+}
+
+/// Those of both manifests, if the package has two.
+fn rules(manifest: &Manifest) -> Vec<Rule> {
+    let rule = |event, contract, matcher: Option<&str>, fail_closed| Rule {
+        event,
+        contract,
+        matcher: matcher.unwrap_or_default().to_owned(),
+        fail_closed,
+    };
+    let commands = manifest.declared.iter().flat_map(|declared| {
+        declared.hooks.iter().map(|hook| {
+            rule(hook.event, declared.dialect.into(), hook.matcher.as_deref(), hook.fail_closed)
+        })
+    });
+    let sandboxed =
+        manifest.extension.iter().flat_map(|extension| &extension.hooks).map(|hook| {
+            rule(hook.event, Contract::Sandboxed, Some(&hook.matcher), hook.fail_closed)
+        });
+    commands.chain(sandboxed).collect()
+}
+
+/// Keeps a plugin's rules that fail closed apart from its copy, so that damaging that lifts none.
+pub(crate) fn remember_fail_closed(home: &Home, digest: &Digest, manifest: &Manifest) {
+    let rules: Vec<_> = rules(manifest).into_iter().filter(|rule| rule.fail_closed).collect();
+    if !rules.is_empty() {
+        save(&fail_closed_path(home, digest), &FailClosed { version: Version, rules });
+    }
+}
+
+pub(super) fn fail_closed_rules(home: &Home, entry: &Entry) -> Vec<Rule> {
+    let known = stored::read::<FailClosed>(&fail_closed_path(home, &entry.record.current.digest));
+    known.ok().flatten().map(|known| known.rules).unwrap_or_default()
+}
+
+fn path(home: &Home) -> PathBuf {
+    home.index().join("hooks.json")
+}
+
+fn fail_closed_path(home: &Home, digest: &Digest) -> PathBuf {
+    home.index().join(format!("fail-closed-{digest}.json"))
+}
+
+/// Whole or not at all, but without waiting for the disk. What is not saved is derived again.
+fn save(path: &Path, value: &impl Serialize) -> Option<()> {
+    let folder = path.parent()?;
+    create_private_folder(folder).ok()?;
+    let mut file =
+        tempfile::Builder::new().prefix(stored::TEMPORARY_PREFIX).tempfile_in(folder).ok()?;
+    file.write_all(&serde_json::to_vec(value).ok()?).ok()?;
+    file.persist(path).ok().map(drop)
+}
