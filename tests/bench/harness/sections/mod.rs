@@ -3,8 +3,10 @@
 mod command;
 mod echo;
 mod files;
+mod hook;
 mod http;
 mod install;
+mod proxy;
 
 use anyhow::Result;
 
@@ -63,6 +65,20 @@ pub const SECTIONS: &[Section] = &[
         plugins: &[ECHO_PLUGIN, command::TABLE_AUDIT],
         on_one_core: true,
         run: command::run,
+    },
+    Section {
+        name: "hook",
+        peer: NODE,
+        plugins: &[hook::GUARD],
+        on_one_core: true,
+        run: hook::run,
+    },
+    Section {
+        name: "proxy",
+        peer: proxy::PEER,
+        plugins: &[ECHO_PLUGIN],
+        on_one_core: true,
+        run: proxy::run,
     },
     Section {
         name: "install",
