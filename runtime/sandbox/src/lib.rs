@@ -29,5 +29,7 @@ pub use files::{
 };
 pub use hook::Verdict;
 pub use journal::{Activity, Journal, Reason, Refusal, Target};
-pub use network::{Connections, Network, Resolver, Route, Scrubber, SentSecret};
+pub use network::{
+    Audience, Connections, Network, Resolver, Route, Scrubber, SendError, SentSecret,
+};
 pub use program::{Call, Capabilities, Content, ImageFormat, Program, Progress, ProgressSink};

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use plugpen_manifest::{Origin, is_public};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::{Client, Proxy, Url, redirect};
+use reqwest::{Client, Proxy, Request, Response, Url, redirect};
 use rustls::{ClientConfig, RootCertStore};
 use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::sync::OnceCell;
@@ -38,7 +38,24 @@ pub struct Route {
 /// A name resolved only to addresses that are neither public nor granted.
 #[derive(Debug, thiserror::Error)]
 #[error("{0} is not a public address")]
-pub(super) struct PrivateAddress(pub IpAddr);
+struct PrivateAddress(IpAddr);
+
+/// An error and all that caused it. `io::Error` hides the one that it wraps from `source`.
+pub(super) fn causes<'a>(
+    error: &'a (dyn std::error::Error + 'static),
+) -> impl Iterator<Item = &'a (dyn std::error::Error + 'static)> {
+    std::iter::successors(Some(error), |error| {
+        match error.downcast_ref::<io::Error>().and_then(io::Error::get_ref) {
+            Some(wrapped) => Some(wrapped as _),
+            None => error.source(),
+        }
+    })
+}
+
+/// The address that was refused, if that is why a request failed.
+pub(super) fn private_address(error: &(dyn std::error::Error + 'static)) -> Option<IpAddr> {
+    causes(error).find_map(|cause| cause.downcast_ref()).map(|PrivateAddress(address)| *address)
+}
 
 /// An allowed origin, and the non-public addresses at which it may be reached.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -61,8 +78,21 @@ impl Connections {
         Self { route, clients: Mutex::default() }
     }
 
+    pub(super) async fn execute(
+        &self,
+        destination: Destination,
+        request: Request,
+    ) -> Result<Response, BoxError> {
+        let client = self.client(destination, request.url().domain()).await?;
+        // An embedder's runtime may not have run since the server closed a kept connection. One turn
+        // sees that, and the next drops it, so that no request is lost or has to be sent twice.
+        tokio::task::yield_now().await;
+        tokio::task::yield_now().await;
+        Ok(client.execute(request).await.map_err(reqwest::Error::without_url)?)
+    }
+
     /// A client that can reach `destination` and no unchecked address. `host` is its name.
-    pub(super) async fn client(
+    async fn client(
         &self,
         destination: Destination,
         host: Option<&str>,

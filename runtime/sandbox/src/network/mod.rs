@@ -2,12 +2,14 @@
 //!
 //! - `sender` checks each request, and `secret` adds what is bound to its origin.
 //! - `connections` resolves a name once for each connection and uses only checked addresses.
+//! - `direct` holds the host to the same rules when it talks to a plugin's remote MCP server.
 //! - `body` meters both directions, and `scrub` masks secrets that come back.
 //!
 //! The host follows no redirect. A guest that does makes a new request, checked like any other.
 
 mod body;
 mod connections;
+mod direct;
 mod imports;
 mod scrub;
 mod secret;
@@ -15,9 +17,11 @@ mod sender;
 
 use std::sync::Arc;
 
-use plugpen_manifest::Origin;
+use plugpen_manifest::{Origin, is_public};
 
+use self::connections::Destination;
 pub use self::connections::{Connections, Resolver, Route};
+pub use self::direct::{Audience, SendError};
 pub(crate) use self::imports::{add_http, refuse_sockets};
 pub use self::scrub::Scrubber;
 pub use self::secret::SentSecret;
@@ -58,5 +62,15 @@ impl Network {
             return Err(Reason::Revoked);
         }
         granting().next().map(drop).ok_or(Reason::NotGranted)
+    }
+
+    fn destination(&self, origin: Origin) -> Destination {
+        let spelled_out = self
+            .origins
+            .iter()
+            .filter(|granted| granted.port() == origin.port() && self.judge(granted).is_ok());
+        let mut private: Vec<_> = spelled_out.flat_map(Origin::addresses).collect();
+        private.retain(|address| !is_public(*address));
+        Destination { origin, private }
     }
 }

@@ -35,7 +35,8 @@ impl Scrubber {
         Ok(Self { matcher, spans_lines: spellings.iter().any(|spelling| spelling.contains('\n')) })
     }
 
-    pub(super) fn text(&self, text: String) -> String {
+    /// `text` with every secret masked.
+    pub fn text(&self, text: String) -> String {
         // Matches are whole characters, so nothing is lost here.
         if self.matcher.is_match(&text) {
             String::from_utf8_lossy(&self.masked(text.as_bytes())).into_owned()

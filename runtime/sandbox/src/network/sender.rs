@@ -12,7 +12,7 @@ use reqwest::Url;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
 use super::body::{Download, Traffic, Upload};
-use super::connections::{BoxError, Destination, PrivateAddress};
+use super::connections::{Destination, causes, private_address};
 use crate::{Capabilities, Failure, Journal, Reason, Target};
 
 /// Each open request holds a socket.
@@ -125,13 +125,7 @@ impl Sender {
         for secret in network.secrets.iter().filter(|secret| secret.origin == origin) {
             secret.add_to(&mut request)?;
         }
-        let spelled_out = network
-            .origins
-            .iter()
-            .filter(|granted| granted.port() == origin.port() && network.judge(granted).is_ok());
-        let mut private: Vec<_> = spelled_out.flat_map(Origin::addresses).collect();
-        private.retain(|address| !plugpen_manifest::is_public(*address));
-        Ok((Destination { origin, private }, request, traffic.clone()))
+        Ok((network.destination(origin), request, traffic.clone()))
     }
 }
 
@@ -145,22 +139,12 @@ async fn send(
     let network = &capabilities.network;
     let origin = destination.origin.clone();
     // Before it is sent, so that a call stopped in mid-request still shows it.
-    journal.used(Target::Origin(origin.to_string()));
-    let sent = async {
-        let client = network.connections.client(destination, request.url().domain()).await?;
-        // An embedder's runtime may not have run since the server closed a kept connection. One turn
-        // sees that, and the next drops it, so that no request is lost or has to be sent twice.
-        tokio::task::yield_now().await;
-        tokio::task::yield_now().await;
-        Ok::<_, BoxError>(client.execute(request).await.map_err(reqwest::Error::without_url)?)
-    };
-    let response = sent.await.map_err(|error| {
-        match causes(&*error).find_map(|cause| cause.downcast_ref()) {
-            Some(PrivateAddress(address)) => {
-                journal.refuse(
-                    Target::Origin(origin.at(*address).to_string()),
-                    Reason::PrivateAddress,
-                );
+    journal.contacts(&origin);
+    let response = network.connections.execute(destination, request).await.map_err(|error| {
+        match private_address(&*error) {
+            Some(address) => {
+                journal
+                    .refuse(Target::Origin(origin.at(address).to_string()), Reason::PrivateAddress);
                 Error::DestinationIpProhibited
             }
             None => classify(&*error, |text| network.scrubbed(text)),
@@ -179,18 +163,6 @@ async fn send(
         parts,
         Download::new(body, traffic, network.scrubber.clone()).boxed_unsync(),
     ))
-}
-
-/// An error and all that caused it. `io::Error` hides the one that it wraps from `source`.
-fn causes<'a>(
-    error: &'a (dyn std::error::Error + 'static),
-) -> impl Iterator<Item = &'a (dyn std::error::Error + 'static)> {
-    std::iter::successors(Some(error), |error| {
-        match error.downcast_ref::<io::Error>().and_then(io::Error::get_ref) {
-            Some(wrapped) => Some(wrapped as _),
-            None => error.source(),
-        }
-    })
 }
 
 fn classify(error: &(dyn std::error::Error + 'static), scrub: impl Fn(String) -> String) -> Error {
