@@ -19,14 +19,14 @@ pub const ATTACHMENT_TOOL: &str = "plugpen_read_attachment";
 pub const MAX_PAGE_BYTES: usize = 40_000;
 
 /// Kiki's limit, in UTF-16 code units.
-const MAX_TEXT_LENGTH: usize = 50_000;
+pub(crate) const MAX_TEXT_LENGTH: usize = 50_000;
 /// Short enough that no agent cuts off the notice that follows.
 const PREVIEW_BYTES: usize = 10_000;
 /// As base64 this is the 5 MB that model APIs take.
-const MAX_IMAGE_BYTES: usize = 3_750_000;
-const MAX_IMAGES: usize = 20;
+pub(crate) const MAX_IMAGE_BYTES: usize = 3_750_000;
+pub(crate) const MAX_IMAGES: usize = 20;
 /// Each part costs a frame of its own in the reply.
-const MAX_PARTS: usize = 256;
+pub(crate) const MAX_PARTS: usize = 256;
 /// Saving looks at every attachment, so their number is bounded as well as their size.
 const MAX_ATTACHMENTS: usize = 2000;
 
@@ -39,8 +39,7 @@ impl Shared {
                 "the result is over the fixed limit of {MAX_IMAGES} images"
             )));
         }
-        let too_long = texts().map(str::len).sum::<usize>() > MAX_TEXT_LENGTH
-            && texts().flat_map(str::encode_utf16).nth(MAX_TEXT_LENGTH).is_some();
+        let too_long = is_too_long(texts);
         let mut fitted = Vec::new();
         if too_long || content.len() > MAX_PARTS {
             let whole = texts().collect::<Vec<_>>().join("\n");
@@ -82,7 +81,7 @@ impl Shared {
         ))
     }
 
-    fn save(&self, bytes: &[u8], extension: &str) -> Result<(String, PathBuf)> {
+    pub fn save(&self, bytes: &[u8], extension: &str) -> Result<(String, PathBuf)> {
         let folder = self.home.attachments();
         create_private_folder(&folder)?;
         self.make_room(bytes.len() as u64)?;
@@ -117,6 +116,11 @@ impl Shared {
         }
         Ok(())
     }
+}
+
+pub(crate) fn is_too_long<'a, Texts: Iterator<Item = &'a str>>(texts: impl Fn() -> Texts) -> bool {
+    texts().map(str::len).sum::<usize>() > MAX_TEXT_LENGTH
+        && texts().flat_map(str::encode_utf16).nth(MAX_TEXT_LENGTH).is_some()
 }
 
 fn how_to_go_on(id: &str, offset: u64) -> String {

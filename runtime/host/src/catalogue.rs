@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use plugpen_manifest::{Declared, Dialect};
 
 use crate::Client;
@@ -12,6 +13,7 @@ use crate::host::Shared;
 use crate::names::{Names, kiki_name};
 use crate::plugin::Plugin;
 use crate::policy::PolicyCache;
+use crate::proxy::Table;
 use crate::records::{Record, Records, not_installed};
 use crate::scopes::Position;
 
@@ -26,6 +28,8 @@ pub(crate) struct Catalogue {
     pub viewer: Viewer,
     pub entries: Vec<Entry>,
     names: OnceLock<Names>,
+    /// The answer of [`Catalogue::table`].
+    pub table: Mutex<Option<Arc<Table>>>,
     reloaded_at: Option<Timestamp>,
 }
 
@@ -40,13 +44,22 @@ pub(crate) struct Entry {
     pub unmet: OnceLock<Option<String>>,
 }
 
+impl Entry {
+    /// Its manifest in the dialect of `client`, or else the one that it has.
+    pub fn declared(&self, client: Option<Client>) -> Option<&Declared> {
+        let sets = &self.plugin.package().ok()?.manifest.declared;
+        let wanted = client.map_or(Dialect::Kimi, Client::dialect);
+        sets.iter().find(|declared| declared.dialect == wanted).or(sets.first())
+    }
+}
+
 impl Catalogue {
     /// Reads no manifest. A plugin whose copy is unchanged keeps its loaded code and connections.
     pub fn new(host: &Shared, viewer: Viewer, records: Records, outdated: Option<&Self>) -> Self {
         let reloaded_at = records.reloaded_at;
-        let outdated = outdated.filter(|old| old.reloaded_at == reloaded_at);
+        let reusable = outdated.filter(|old| old.reloaded_at == reloaded_at);
         let known: HashMap<_, _> =
-            outdated.iter().flat_map(|old| &old.entries).map(|old| (&old.record.id, old)).collect();
+            reusable.iter().flat_map(|old| &old.entries).map(|old| (&old.record.id, old)).collect();
         let entries = records.plugins.into_iter().map(|record| {
             let same = known.get(&record.id).filter(|old| {
                 (&old.record.current.digest, &old.record.source, old.record.updated_at)
@@ -63,7 +76,10 @@ impl Catalogue {
                 unmet: OnceLock::new(),
             }
         });
-        Self { entries: entries.collect(), names: OnceLock::new(), reloaded_at, viewer }
+        let (names, table) = Default::default();
+        let catalogue = Self { entries: entries.collect(), names, table, reloaded_at, viewer };
+        outdated.inspect(|outdated| catalogue.retire_servers(outdated));
+        catalogue
     }
 
     pub fn entry(&self, id: &str) -> Result<&Entry> {
@@ -75,19 +91,23 @@ impl Catalogue {
 
     /// The plugins that are on here and have what they depend on, in the order of their first install.
     pub fn usable(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(|entry| entry.position.is_on && self.unmet(entry).is_none())
+        self.entries.iter().filter(|entry| self.can_use(entry))
+    }
+
+    pub fn can_use(&self, entry: &Entry) -> bool {
+        entry.position.is_on && self.unmet(entry).is_none()
     }
 
     /// The declarative parts of `entry` that the client gets. `None` if its copy is damaged.
     pub fn declared<'a>(&self, entry: &'a Entry) -> Option<&'a Declared> {
-        let sets = &entry.plugin.package().ok()?.manifest.declared;
-        let wanted = self.viewer.client.map_or(Dialect::Kimi, Client::dialect);
-        sets.iter().find(|declared| declared.dialect == wanted).or(sets.first())
+        entry.declared(self.viewer.client)
     }
 
     /// What a hook or an agent file written in `dialect` calls the tool that is served as `name`.
-    pub fn native_name(&self, name: &str, _dialect: Dialect) -> Option<String> {
-        let (plugin, tool) = self.names().route(name)?;
+    pub fn native_name(&self, name: &str, dialect: Dialect) -> Option<String> {
+        let Some((plugin, tool)) = self.names().route(name) else {
+            return Some(self.table().route(self, name)?.native_name(dialect));
+        };
         let entry = &self.entries[plugin];
         Some(kiki_name(entry.record.id.as_str(), entry.plugin.tools()[tool].name.as_str()))
     }

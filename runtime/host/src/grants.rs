@@ -147,9 +147,13 @@ impl Host {
 
     fn rule(&self, id: &str, effect: Effect, permission: Permission, scope: Scope) -> Result<Rule> {
         let catalogue = self.0.catalogue()?;
-        let extension = catalogue.entry(id)?.plugin.extension()?;
+        let plugin = &catalogue.entry(id)?.plugin;
+        if !matches!(permission, Permission::Origin(_)) || plugin.server_origins().next().is_none()
+        {
+            plugin.extension()?;
+        }
         if let Permission::Secret(name) = &permission
-            && !extension.permissions.secrets.contains_key(name)
+            && !plugin.extension()?.permissions.secrets.contains_key(name)
         {
             return Err(Error::NotFound(format!(
                 "{id} asks for no secret called {name:?}; `plugpen info {id}` shows what it asks for"
@@ -174,7 +178,9 @@ impl Host {
         let entry = catalogue.entry(id)?;
         let overlaps = |known: &Origin| known.includes(origin) || origin.includes(known);
         let mut rules = entry.record.rules.iter();
-        let is_known = entry.reach(&self.0)?.origins.iter().any(overlaps)
+        let has_component = entry.plugin.extension().is_ok();
+        let is_known = entry.plugin.server_origins().any(overlaps)
+            || (has_component && entry.reach(&self.0)?.origins.iter().any(overlaps))
             || rules.any(
                 |rule| matches!(&rule.permission, Permission::Origin(known) if overlaps(known)),
             );

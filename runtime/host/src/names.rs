@@ -46,25 +46,23 @@ impl Names {
     }
 
     fn free_name(&self, id: &str, tool: &str) -> String {
-        let joined = format!("{id}_{tool}").to_ascii_lowercase();
-        let start = (!joined.starts_with(|c: char| c.is_ascii_alphabetic())).then_some("p");
-        let words: Vec<_> = start
-            .into_iter()
-            .chain(joined.split(['-', '_']).filter(|word| !word.is_empty()))
-            .collect();
-        let plain = words.join("_");
-        let (mut name, mut seed) = (plain.clone(), format!("{id}/{tool}"));
-        while name.len() > MAX_NAME_LENGTH
-            || name == ATTACHMENT_TOOL
-            || crate::texts::TOOLS.contains(&name.as_str())
-            || self.routes.contains_key(&name)
-        {
+        self.distinct(plain(&[id, tool]), format!("{id}/{tool}"), |_| false)
+    }
+
+    /// `plain`, or its start with a suffix from `seed` if it is too long or taken.
+    fn distinct(&self, plain: String, mut seed: String, is_taken: impl Fn(&str) -> bool) -> String {
+        let mut name = plain.clone();
+        while name.len() > MAX_NAME_LENGTH || self.has(&name) || is_taken(&name) {
             seed = Digest::of(seed.as_bytes()).to_string();
-            let stem =
-                text::head(&plain, MAX_NAME_LENGTH - SUFFIX_LENGTH - 1).trim_end_matches('_');
-            name = format!("{stem}_{}", &seed[..SUFFIX_LENGTH]);
+            name = suffixed(&plain, MAX_NAME_LENGTH, &seed);
         }
         name
+    }
+
+    fn has(&self, name: &str) -> bool {
+        name == ATTACHMENT_TOOL
+            || crate::texts::TOOLS.contains(&name)
+            || self.routes.contains_key(name)
     }
 
     pub fn of_plugin(&self, index: usize) -> &[String] {
@@ -73,6 +71,64 @@ impl Names {
 
     pub fn route(&self, name: &str) -> Option<Position> {
         self.routes.get(name).copied()
+    }
+}
+
+fn plain(parts: &[&str]) -> String {
+    let joined = parts.join("_").to_ascii_lowercase();
+    let start = (!joined.starts_with(|c: char| c.is_ascii_alphabetic())).then_some("p");
+    let words = joined.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    start.into_iter().chain(words).collect::<Vec<_>>().join("_")
+}
+
+fn suffixed(plain: &str, length: usize, digest: &str) -> String {
+    let stem = text::head(plain, length - SUFFIX_LENGTH - 1).trim_end_matches('_');
+    format!("{stem}_{}", &digest[..SUFFIX_LENGTH])
+}
+
+/// Names the tools of MCP servers, whose lists change with nobody's consent.
+///
+/// A name belongs to the plugin whose id is the longest start of it, and a server's tool gets only
+/// a name that belongs to its plugin. So no list can take a name from another plugin, or rename it.
+pub(crate) struct Spaces<'a> {
+    fixed: &'a Names,
+    /// Each plugin's id, and a spare start for names that would belong to another.
+    starts: Vec<(&'a str, String)>,
+    owners: HashMap<String, usize>,
+}
+
+impl<'a> Spaces<'a> {
+    pub fn new(fixed: &'a Names, ids: impl Iterator<Item = &'a str>) -> Self {
+        let spare = |id: &str| {
+            suffixed(&plain(&[id]), MAX_NAME_LENGTH / 2, Digest::of(id.as_bytes()).as_str())
+        };
+        let starts: Vec<_> = ids.map(|id| (id, spare(id))).collect();
+        let mut owners = HashMap::new();
+        let spares = starts.iter().map(|(_, spare)| spare.clone()).enumerate();
+        for (plugin, start) in spares.chain(starts.iter().map(|(id, _)| plain(&[id])).enumerate()) {
+            owners.entry(start).or_insert(plugin);
+        }
+        Self { fixed, starts, owners }
+    }
+
+    pub fn name(
+        &self,
+        plugin: usize,
+        server: &str,
+        tool: &str,
+        is_taken: impl Fn(&str) -> bool,
+    ) -> String {
+        let ((id, spare), seed) = (&self.starts[plugin], format!("{server}/{tool}"));
+        let is_own = |name: &String| {
+            let mut starts = name.rmatch_indices('_').map(|(end, _)| &name[..end]);
+            starts.find_map(|start| self.owners.get(start)) == Some(&plugin)
+        };
+        let choices = [plain(&[id, tool]), plain(&[id, server, tool]), plain(&[spare, tool])];
+        let mut names =
+            choices.into_iter().map(|name| self.fixed.distinct(name, seed.clone(), |_| false));
+        names.find(|name| is_own(name) && !is_taken(name)).unwrap_or_else(|| {
+            self.fixed.distinct(spare.clone(), seed, |name| name == spare || is_taken(name))
+        })
     }
 }
 
@@ -94,6 +150,25 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn no_list_of_a_server_changes_the_names_of_another_plugin(
+            plugins in prop::collection::btree_map("[a1][a_-]{0,3}|a{60}", prop::collection::vec("[aé._]{1,5}|a{60}", 0..6), 1..6),
+        ) {
+            let fixed = Names::assign(plugins.keys().map(|id| (id.as_str(), ["a"].into_iter())));
+            let spaces = Spaces::new(&fixed, plugins.keys().map(String::as_str));
+            let mut all: Vec<String> = Vec::new();
+            for (plugin, tools) in plugins.values().enumerate() {
+                let others = all.len();
+                for tool in tools {
+                    // As if no other plugin had listed anything.
+                    let name = spaces.name(plugin, "s", tool, |name| all[others..].iter().any(|own| own == name));
+                    prop_assert!(!all.contains(&name) && !fixed.has(&name), "{}", name);
+                    prop_assert!(name.len() <= 50 && name == plain(&[&name]));
+                    all.push(name);
+                }
+            }
+        }
 
         #[test]
         fn every_tool_gets_a_portable_name_that_routes_to_it(

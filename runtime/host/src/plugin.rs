@@ -4,14 +4,16 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use plugpen_manifest::{Diagnostics, Extension, Tool};
+use plugpen_manifest::{Diagnostics, Extension, Origin, PluginId, Tool};
 use plugpen_sandbox::{Connections, Program};
 use tokio::sync::{OnceCell, Semaphore};
 
 use crate::call::Checker;
 use crate::error::{Error, IoContext, Result};
+use crate::home::Home;
 use crate::host::Shared;
-use crate::package::{Package, component_path};
+use crate::package::{Digest, Package, component_path};
+use crate::proxy::Server;
 use crate::records::Record;
 use crate::segments::Segments;
 use crate::settings::SettingsFiles;
@@ -30,10 +32,17 @@ pub(crate) struct Plugin {
     pub log: Segments,
     pub running: Arc<Semaphore>,
     pub connections: Arc<Connections>,
+    digest: Digest,
+    servers: OnceLock<Vec<Arc<Server>>>,
     package: OnceLock<Result<Package, Diagnostics>>,
     checkers: OnceLock<Vec<OnceLock<Arc<Checker>>>>,
-    /// The file is a shared lock on the copy, which keeps other processes from removing it.
+    /// The file is from [`Plugin::hold`].
     program: OnceCell<(Arc<Program>, File)>,
+}
+
+/// A writer of a plugin's log. There may be any number.
+pub(crate) fn log(home: &Home, id: &PluginId) -> Segments {
+    Segments::new(home.logs(id), "log", LOG_BYTES)
 }
 
 impl Plugin {
@@ -42,9 +51,11 @@ impl Plugin {
         Self {
             copy: host.home.packages().join(record.current.digest.as_str()),
             settings: SettingsFiles::new(&data),
-            log: Segments::new(host.home.logs(&record.id), "log", LOG_BYTES),
+            log: log(&host.home, &record.id),
             running: Arc::new(Semaphore::new(MAX_CALLS_OF_ONE_PLUGIN)),
             connections: Arc::new(Connections::new(host.route.clone())),
+            digest: record.current.digest.clone(),
+            servers: OnceLock::new(),
             package: OnceLock::new(),
             checkers: OnceLock::new(),
             program: OnceCell::new(),
@@ -79,13 +90,39 @@ impl Plugin {
         })
     }
 
+    /// The MCP servers of all its manifests.
+    pub fn servers(&self) -> &[Arc<Server>] {
+        self.servers.get_or_init(|| {
+            let sets = self.package().into_iter().flat_map(|package| &package.manifest.declared);
+            let specs = sets.flat_map(|set| set.mcp_servers.iter().map(|spec| (spec, set.dialect)));
+            specs
+                .map(|(spec, dialect)| Server::new(spec, dialect, &self.data, &self.digest).into())
+                .collect()
+        })
+    }
+
+    /// Like [`servers`](Self::servers), but none if that would have to read the manifest.
+    pub fn loaded_servers(&self) -> &[Arc<Server>] {
+        self.servers.get().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn server_origins(&self) -> impl Iterator<Item = &Origin> {
+        self.servers().iter().filter_map(|server| Some(&server.spec.remote()?.origin))
+    }
+
+    /// A shared lock on the copy, which keeps other processes from removing it.
+    pub fn hold(&self) -> Result<File> {
+        let in_use = File::open(&self.copy).doing("open", &self.copy)?;
+        in_use.lock_shared().doing("lock", &self.copy)?;
+        Ok(in_use)
+    }
+
     pub async fn program(&self, host: &Shared) -> Result<Arc<Program>> {
         if let Some((program, _)) = self.program.get() {
             return Ok(program.clone());
         }
         let load = || async {
-            let in_use = File::open(&self.copy).doing("open", &self.copy)?;
-            in_use.lock_shared().doing("lock", &self.copy)?;
+            let in_use = self.hold()?;
             let path = component_path(&self.copy, self.extension()?);
             let digest = self
                 .package()?

@@ -12,6 +12,7 @@ use crate::host::{Shared, Workspace};
 use crate::{Effect, Permission, Rule};
 
 /// What a plugin may reach in one workspace, once the user's rules are applied.
+#[derive(Default)]
 pub(crate) struct Reach {
     pub grants: Vec<Grant>,
     revoked_paths: Vec<(PathBuf, Access)>,
@@ -34,23 +35,24 @@ impl Reach {
             access: folder.access,
             extent: Extent::Tree,
         });
-        let (revoked_paths, revoked_origins, revoked_secrets) = Default::default();
         let storage = extension.permissions.storage;
-        let mut reach = Self {
-            grants: grants.collect(),
-            origins,
-            storage,
-            revoked_paths,
-            revoked_origins,
-            revoked_secrets,
-        };
+        Self { grants: grants.collect(), origins, storage, ..Self::default() }
+            .under(rules, workspace)
+    }
+
+    /// For a remote MCP server, which asks for its origin and nothing else.
+    pub fn of_server(origin: &Origin, rules: &[Rule], workspace: &Workspace) -> Self {
+        Self { origins: vec![origin.clone()], ..Self::default() }.under(rules, workspace)
+    }
+
+    fn under(mut self, rules: &[Rule], workspace: &Workspace) -> Self {
         for rule in rules
             .iter()
             .filter(|rule| rule.workspace.as_ref().is_none_or(|only| *only == workspace.path))
         {
-            reach.apply(rule, &workspace.path);
+            self.apply(rule, &workspace.path);
         }
-        reach
+        self
     }
 
     fn apply(&mut self, rule: &Rule, workspace: &Path) {

@@ -1,5 +1,6 @@
 //! `installed.json`: which plugins are installed, and what their user decided about each.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -48,6 +49,9 @@ pub(crate) struct Record {
     /// The user's grants and revocations, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<Rule>,
+    /// The user's switches for its MCP servers, which come before the manifest's.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub mcp_servers: BTreeMap<String, bool>,
     /// What a person added is kept.
     #[serde(flatten)]
     pub other: Map<String, Value>,
@@ -78,6 +82,7 @@ impl Record {
             installed_at: now,
             updated_at: now,
             rules,
+            mcp_servers: BTreeMap::new(),
             other,
         }
     }

@@ -11,38 +11,63 @@ use crate::catalogue::{Catalogue, Entry};
 use crate::error::Result;
 use crate::host::Shared;
 use crate::plugin::Plugin;
+use crate::proxy::{Route, Table};
 use crate::{Host, ToolInfo};
 
 /// A `stat` this often costs nothing, and works on every filesystem.
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
 /// A tool as an agent sees it.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ServedTool {
     /// Its definition, under the name to give [`Host::call_served`].
     pub tool: ToolInfo,
     /// The sandbox lets it change nothing: no file, no storage, and no request that could.
+    /// For a tool of a trusted plugin's own server, this is that server's word.
     pub read_only: bool,
     /// It can reach other machines.
     pub open_world: bool,
 }
 
-/// What the caller was last told of each served name.
+/// What the caller was last told.
 #[derive(Default)]
-pub(crate) struct Told(Mutex<HashMap<String, Definition>>);
+pub(crate) struct Told {
+    /// By served name.
+    definitions: Mutex<HashMap<String, Definition>>,
+    /// The tools of plugins' own servers. `None` until the caller has listed.
+    proxied: Mutex<Option<Proxied>>,
+}
+
+struct Proxied {
+    table: Arc<Table>,
+    tools: Vec<ServedTool>,
+}
 
 struct Definition {
-    plugin: Weak<Plugin>,
+    /// The plugin or the server's tool that it was taken from. While that is the same, so is this.
+    holder: Weak<dyn Send + Sync>,
     source: String,
+    server: Option<String>,
     tool: ToolInfo,
 }
 
 impl Definition {
     fn of(entry: &Entry, tool: usize) -> Self {
         Self {
-            plugin: Arc::downgrade(&entry.plugin),
+            holder: Arc::<Plugin>::downgrade(&entry.plugin),
             source: entry.record.source.clone(),
+            server: None,
             tool: (&entry.plugin.tools()[tool]).into(),
+        }
+    }
+
+    fn of_route(route: &Route) -> Self {
+        let holder = Arc::downgrade(route.tool);
+        Self {
+            holder,
+            source: route.entry.record.source.clone(),
+            server: Some(route.server.spec.name.clone()),
+            tool: route.definition(),
         }
     }
 }
@@ -51,12 +76,40 @@ impl Told {
     /// If `name` no longer means what was listed, the words that ask for a retry. They carry the
     /// new definition, as some agents never list again, and so they are needed only once.
     pub fn correction(&self, name: &str, entry: &Entry, tool: usize) -> Option<String> {
-        let mut told = self.0.lock();
-        let known = told
-            .get_mut(name)
-            .filter(|known| known.plugin.as_ptr() != Arc::as_ptr(&entry.plugin))?;
-        let before = std::mem::replace(known, Definition::of(entry, tool));
-        ((&before.source, &before.tool) != (&known.source, &known.tool)).then(|| {
+        self.correct(name, &entry.plugin, || Definition::of(entry, tool))
+    }
+
+    /// Like [`correction`](Self::correction), for a server's tool.
+    pub fn server_correction(&self, route: &Route) -> Option<String> {
+        self.correct(route.served_name, route.tool, || Definition::of_route(route))
+    }
+
+    /// Whether the servers' tools differ from those that were last listed or announced.
+    fn proxied_changed(&self, host: &Shared, catalogue: &Catalogue, is_new: bool) -> bool {
+        let mut proxied = self.proxied.lock();
+        let Some(known) = proxied.as_mut() else { return false };
+        if is_new {
+            catalogue.start_due(host);
+        }
+        catalogue.recall_servers();
+        let table = catalogue.table();
+        !Arc::ptr_eq(&known.table, &table)
+            && std::mem::replace(known, Proxied::new(table, catalogue)).tools != known.tools
+    }
+
+    fn correct<T>(
+        &self,
+        name: &str,
+        holder: &Arc<T>,
+        now: impl FnOnce() -> Definition,
+    ) -> Option<String> {
+        let mut told = self.definitions.lock();
+        let is_other = |known: &&mut Definition| {
+            !std::ptr::addr_eq(known.holder.as_ptr(), Arc::as_ptr(holder))
+        };
+        let known = told.get_mut(name).filter(is_other)?;
+        let Definition { source, server, tool, .. } = std::mem::replace(known, now());
+        ((&source, &server, &tool) != (&known.source, &known.server, &known.tool)).then(|| {
             let schema = serde_json::to_string(&known.tool.parameters).unwrap_or_default();
             format!(
                 "this tool's definition has changed since it was listed, so nothing was run. Check the call \
@@ -67,16 +120,19 @@ impl Told {
     }
 }
 
+impl Proxied {
+    fn new(table: Arc<Table>, catalogue: &Catalogue) -> Self {
+        let tools = table.routes(catalogue).map(|route| route.served(catalogue)).collect();
+        Self { table, tools }
+    }
+}
+
 impl Catalogue {
     fn served<'a>(
         &'a self,
         host: &'a Shared,
     ) -> impl Iterator<Item = (&'a Entry, usize, ServedTool)> {
-        let usable = self
-            .entries
-            .iter()
-            .enumerate()
-            .filter(|(_, entry)| entry.position.is_on && self.unmet(entry).is_none());
+        let usable = self.entries.iter().enumerate().filter(|(_, entry)| self.can_use(entry));
         usable.flat_map(move |(index, entry)| {
             let (changes, open_world) = entry.effects(host);
             let named = entry.plugin.tools().iter().zip(self.names().of_plugin(index)).enumerate();
@@ -99,14 +155,24 @@ impl Catalogue {
 
 impl Host {
     /// The tools that can be used here. If one of them then changes, its next call is asked to retry.
+    ///
+    /// It starts nothing, so of plugins' own servers it has the tools that are remembered.
     pub fn served_tools(&self) -> Result<Vec<ServedTool>> {
         let catalogue = self.0.catalogue()?;
-        let mut told = self.0.told.0.lock();
+        catalogue.recall_servers();
+        let proxied = Proxied::new(catalogue.table(), &catalogue);
+        let (table, proxied_tools) = (proxied.table.clone(), proxied.tools.clone());
+        *self.0.told.proxied.lock() = Some(proxied);
+        let mut told = self.0.told.definitions.lock();
+        let routes = table.routes(&catalogue);
+        told.extend(
+            routes.map(|route| (route.served_name.to_owned(), Definition::of_route(&route))),
+        );
         let served = catalogue.served(&self.0).map(|(entry, index, served)| {
             told.insert(served.tool.name.clone(), Definition::of(entry, index));
             served
         });
-        Ok(served.chain(catalogue.text_tools(&self.0)).collect())
+        Ok(served.chain(proxied_tools).chain(catalogue.text_tools(&self.0)).collect())
     }
 
     /// Calls `changed` whenever any process changes the served tools, until the future is dropped.
@@ -120,16 +186,21 @@ impl Host {
                 tokio::time::sleep(WATCH_INTERVAL).await;
                 // A damaged list fails each call with its own message, until it is mended.
                 let Ok(now) = host.catalogue() else { continue };
-                if !known.as_ref().is_some_and(|known| Arc::ptr_eq(known, &now)) {
+                let is_new = !known.as_ref().is_some_and(|known| Arc::ptr_eq(known, &now));
+                let proxied_changed = host.told.proxied_changed(&host, &now, is_new);
+                if is_new {
                     let tools = |catalogue: &Catalogue| {
                         let plugins = catalogue.served(&host).map(|(.., tool)| tool);
                         plugins.chain(catalogue.text_tools(&host)).collect::<Vec<_>>()
                     };
                     if known.replace(now.clone()).is_none_or(|before| tools(&before) != tools(&now))
+                        || proxied_changed
                     {
                         changed();
                     }
                     untidy = true;
+                } else if proxied_changed {
+                    changed();
                 } else if untidy {
                     let host = host.clone();
                     untidy = matches!(

@@ -52,9 +52,20 @@ pub struct SchemaCost {
     pub patterns: usize,
 }
 
+impl SchemaCost {
+    /// `None` if validating against `schema` cannot be bounded. It fails if a `$ref` leads nowhere.
+    pub fn of(schema: &Value) -> Result<Option<Self>, String> {
+        let mut expansion = Expansion::new(schema);
+        match expansion.visit(schema, 0) {
+            Ok(()) => Ok(Some(expansion.cost)),
+            Err(problem) if expansion.dangles => Err(problem),
+            Err(_) => Ok(None),
+        }
+    }
+}
+
 pub(crate) fn check(schema: &Value) -> Result<SchemaCost, String> {
-    let mut expansion =
-        Expansion { root: schema, entered: Vec::new(), values: 0, cost: SchemaCost::default() };
+    let mut expansion = Expansion::new(schema);
     expansion.visit(schema, 0)?;
     Ok(expansion.cost)
 }
@@ -64,9 +75,14 @@ struct Expansion<'a> {
     entered: Vec<&'a str>,
     values: usize,
     cost: SchemaCost,
+    dangles: bool,
 }
 
 impl<'a> Expansion<'a> {
+    fn new(root: &'a Value) -> Self {
+        Self { root, entered: Vec::new(), values: 0, cost: SchemaCost::default(), dangles: false }
+    }
+
     fn visit(&mut self, value: &'a Value, depth: usize) -> Result<(), String> {
         self.values += 1;
         if self.values > MAX_EXPANDED_VALUES || depth > MAX_EXPANDED_DEPTH {
@@ -108,6 +124,7 @@ impl<'a> Expansion<'a> {
         }
         let pointer = reference.strip_prefix('#').map(percent_encoding::percent_decode_str);
         let target = pointer.and_then(|pointer| self.root.pointer(&pointer.decode_utf8_lossy()));
+        self.dangles = target.is_none();
         let target = target.ok_or_else(|| {
             format!("\"parameters\" has the $ref {reference:?}; point into the same schema, as in \"#/$defs/item\"")
         })?;

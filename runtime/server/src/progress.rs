@@ -20,6 +20,16 @@ pub(crate) fn channel() -> (ProgressSink, Reports) {
     (Box::new(move |progress| drop(sender.send(progress))), reports)
 }
 
+/// Waits until there is a report, and leaves it there.
+pub(crate) async fn first(reports: Option<&Reports>) {
+    let Some(reports) = reports else { return std::future::pending().await };
+    let mut later = reports.resubscribe();
+    // The call may drop its sink before it ends.
+    if reports.is_empty() && later.recv().await == Err(broadcast::error::RecvError::Closed) {
+        std::future::pending().await
+    }
+}
+
 /// Runs `calling`, and sends the reports that it makes before its result.
 pub(crate) async fn report<F: Future>(
     peer: Peer<RoleServer>,

@@ -5,36 +5,33 @@ use std::io;
 use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use plugpen_host::Host;
+use plugpen_host::proxy::{Lines, Outbox, TooLong};
 use rmcp::RoleServer;
-use rmcp::model::{
-    ClientJsonRpcMessage, ClientRequest, JsonRpcRequest, JsonRpcResponse, ServerJsonRpcMessage,
-    ServerResult,
-};
+use rmcp::model::{ClientJsonRpcMessage, JsonRpcResponse, ServerJsonRpcMessage, ServerResult};
 use rmcp::transport::Transport;
 use rustix::fs::{FileType, OFlags, fcntl_getfl, fcntl_setfl, fstat};
-use rustix::io::Errno;
 use rustix::stdio::{stdin, stdout};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::net::unix::pipe;
 use tokio::task::JoinSet;
 
-use crate::calls;
+use crate::calls::{Direct, Running};
 use crate::frames::{self, Frame};
 
 /// Far more than a model can write in one call.
 const MAX_LINE_BYTES: usize = 16 << 20;
-/// A pipe's capacity. The buffers shrink back to this after a large message.
-const BUFFER_BYTES: usize = 64 << 10;
 
 pub(crate) struct Stdio {
     input: Box<dyn AsyncRead + Send + Unpin>,
     lines: Lines,
-    output: Arc<Output>,
+    ended: bool,
+    output: Arc<Outbox>,
     host: Host,
     /// Whether `initialize` has been answered.
     initialized: bool,
+    /// The call that is being run here, and not by rmcp.
+    call: Option<Direct>,
     /// What runs only for as long as there is input.
     background: JoinSet<()>,
     _modes: [Option<NonBlocking>; 2],
@@ -75,8 +72,10 @@ impl Stdio {
         };
         Ok(Self {
             input,
-            lines: Lines::default(),
-            output: Arc::default(),
+            lines: Lines::new(MAX_LINE_BYTES),
+            ended: false,
+            output: Outbox::new(stdout().try_clone_to_owned()?),
+            call: None,
             host,
             initialized: false,
             background,
@@ -84,19 +83,16 @@ impl Stdio {
         })
     }
 
-    fn answer_at_once(&self, message: &mut ClientJsonRpcMessage) -> Option<ServerJsonRpcMessage> {
-        let ClientJsonRpcMessage::Request(JsonRpcRequest {
-            id,
-            request: ClientRequest::CallToolRequest(call),
-            ..
-        }) = message
-        else {
-            return None;
-        };
-        Some(match self.initialized.then(|| calls::answer_at_once(&self.host, call))?? {
-            Ok(result) => ServerJsonRpcMessage::response(result, id.clone()),
-            Err(error) => ServerJsonRpcMessage::error(error, Some(id.clone())),
-        })
+    async fn read(input: &mut (impl AsyncRead + Unpin), lines: &mut Lines, ended: &mut bool) {
+        *ended = input.read_buf(lines.room()).await.unwrap_or(0) == 0;
+        if *ended {
+            lines.end();
+        }
+    }
+
+    fn next_frame(&mut self) -> Option<Frame> {
+        let too_long = |TooLong| Frame::Malformed(frames::too_long(MAX_LINE_BYTES));
+        Some(self.lines.take()?.map_or_else(too_long, frames::parse))
     }
 }
 
@@ -127,22 +123,39 @@ impl Transport<RoleServer> for Stdio {
     /// rmcp drops this future whenever something else happens, so all its state is in `self`.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            let answer = match self.lines.next() {
-                Some(Frame::Message(mut message)) => match self.answer_at_once(&mut message) {
-                    Some(answer) => answer,
-                    None => return Some(message),
-                },
-                Some(Frame::Malformed(answer)) => answer,
-                Some(Frame::Ignored) => continue,
-                None if self.lines.ended => {
-                    self.background.abort_all();
-                    return None;
-                }
-                None => {
-                    if self.input.read_buf(self.lines.room()).await.ok()? == 0 {
-                        self.lines.end();
+            let answer = if let Some(call) = &mut self.call {
+                let Self { input, lines, ended, .. } = self;
+                let more_input = async {
+                    if lines.is_drained() && !*ended {
+                        Self::read(input, lines, ended).await;
                     }
-                    continue;
+                };
+                let answer = call.answer_before(more_input).await;
+                let call = self.call.take()?;
+                match answer {
+                    Some(answer) => answer,
+                    None => return Some(call.hand_over()),
+                }
+            } else {
+                match self.next_frame() {
+                    Some(Frame::Message(message)) if !self.initialized => return Some(message),
+                    Some(Frame::Message(mut message)) => {
+                        let Some(running) = Running::direct(&self.host, &mut message) else {
+                            return Some(message);
+                        };
+                        self.call = Some(Direct { message, running });
+                        continue;
+                    }
+                    Some(Frame::Malformed(answer)) => answer,
+                    Some(Frame::Ignored) => continue,
+                    None if self.ended => {
+                        self.background.abort_all();
+                        return None;
+                    }
+                    None => {
+                        Self::read(&mut self.input, &mut self.lines, &mut self.ended).await;
+                        continue;
+                    }
                 }
             };
             if !self.output.push(&answer).ok()? {
@@ -155,100 +168,5 @@ impl Transport<RoleServer> for Stdio {
 
     async fn close(&mut self) -> io::Result<()> {
         self.output.clone().drain().await
-    }
-}
-
-#[derive(Default)]
-struct Lines {
-    buffer: Vec<u8>,
-    /// Where the next line starts.
-    start: usize,
-    /// How far there is known to be no line end.
-    searched: usize,
-    /// The rest of a line that was too long is being dropped.
-    skipping: bool,
-    ended: bool,
-}
-
-impl Lines {
-    fn next(&mut self) -> Option<Frame> {
-        let found =
-            memchr::memchr(b'\n', &self.buffer[self.searched..]).map(|at| self.searched + at);
-        let end = found.unwrap_or(self.buffer.len());
-        let frame = match found {
-            _ if self.skipping => found.map(|_| Frame::Ignored),
-            _ if end - self.start > MAX_LINE_BYTES => {
-                Some(Frame::Malformed(frames::too_long(MAX_LINE_BYTES)))
-            }
-            Some(_) => Some(frames::parse(&self.buffer[self.start..end])),
-            None => None,
-        };
-        self.skipping = found.is_none() && (self.skipping || frame.is_some());
-        self.searched = found.map_or(end, |end| end + 1);
-        if found.is_some() || self.skipping {
-            self.start = self.searched;
-        }
-        frame
-    }
-
-    fn room(&mut self) -> &mut Vec<u8> {
-        self.buffer.drain(..self.start);
-        (self.searched, self.start) = (self.searched - self.start, 0);
-        if self.buffer.is_empty() {
-            self.buffer.shrink_to(2 * BUFFER_BYTES);
-        }
-        self.buffer.reserve(BUFFER_BYTES);
-        &mut self.buffer
-    }
-
-    /// The last line counts even without a line end.
-    fn end(&mut self) {
-        self.buffer.push(b'\n');
-        self.ended = true;
-    }
-}
-
-/// Messages are queued whole and in order, so a sender that gives up cannot tear one.
-#[derive(Default)]
-struct Output {
-    /// The queued bytes, and how many of them have been written.
-    queue: Mutex<(Vec<u8>, usize)>,
-    waiting: tokio::sync::Mutex<()>,
-}
-
-impl Output {
-    /// Returns whether everything has been written.
-    fn push(&self, message: &ServerJsonRpcMessage) -> io::Result<bool> {
-        let mut queue = self.queue.lock();
-        serde_json::to_writer(&mut queue.0, message)?;
-        queue.0.push(b'\n');
-        drop(queue);
-        self.write_some()
-    }
-
-    fn write_some(&self) -> io::Result<bool> {
-        let (bytes, written) = &mut *self.queue.lock();
-        while *written < bytes.len() {
-            match rustix::io::retry_on_intr(|| rustix::io::write(stdout(), &bytes[*written..])) {
-                Ok(count) => *written += count,
-                Err(Errno::AGAIN) => return Ok(false),
-                Err(error) => return Err(error.into()),
-            }
-        }
-        bytes.clear();
-        bytes.shrink_to(2 * BUFFER_BYTES);
-        *written = 0;
-        Ok(true)
-    }
-
-    /// The stream is watched only while it is full. Otherwise each read by the client would wake us.
-    async fn drain(self: Arc<Self>) -> io::Result<()> {
-        let _only_watcher = self.waiting.lock().await;
-        while !self.write_some()? {
-            pipe::Sender::from_owned_fd_unchecked(stdout().try_clone_to_owned()?)?
-                .writable()
-                .await?;
-        }
-        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::Context as _;
+use plugpen_host::proxy::Reply;
 use plugpen_host::{Content, Host, Outcome, Progress, ProgressSink};
 
 use serde_json::{Value, json};
@@ -30,10 +31,11 @@ impl Call {
         let host = context.host()?;
         let progress = io::stderr().is_terminal().then(|| Box::new(show_progress) as ProgressSink);
         let calling = host.call_with_progress(&self.id, &self.tool, arguments, progress);
-        let outcome = unless_interrupted(calling).await?.context("the call was cancelled")??;
+        let Reply { outcome, structured, .. } =
+            unless_interrupted(calling).await?.context("the call was cancelled")??;
         status_line::clear();
         if context.json {
-            print_json(context, &host, &outcome)?
+            print_json(context, &host, &outcome, structured)?
         } else {
             print(&host, &self.id, &outcome)?
         };
@@ -74,19 +76,27 @@ fn print(host: &Host, id: &str, outcome: &Outcome) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn print_json(context: &Context, host: &Host, outcome: &Outcome) -> anyhow::Result<()> {
+fn print_json(
+    context: &Context,
+    host: &Host,
+    outcome: &Outcome,
+    structured: Option<Value>,
+) -> anyhow::Result<()> {
     let content = outcome.content.iter().map(|part| match part {
         Content::Text(text) => Ok(json!({"type": "text", "text": text})),
         Content::Image(format, bytes) => host.save_image(*format, bytes).map(|path| {
             json!({"type": "image", "mimeType": format!("image/{}", format.name()), "path": path.to_string_lossy()})
         }),
     });
-    let data = json!({
+    let mut data = json!({
         "outcome": outcome.status,
         "isError": outcome.is_error(),
         "content": content.collect::<Result<Vec<_>, _>>()?,
         "refused": outcome.denials,
         "log": outcome.log,
     });
+    if let Some(structured) = structured {
+        data["structuredContent"] = structured;
+    }
     context.print(&data, |_| Ok(())).map(drop)
 }

@@ -31,11 +31,14 @@ type Checked<H> = Result<(Map<String, Value>, H), Stop>;
 impl Checker {
     /// `patterns` is the number in the whole plugin.
     pub fn new(tool: &Tool, patterns: usize) -> Self {
-        let schema = Value::Object((*tool.parameters).clone());
+        Self::of_schema(Value::Object((*tool.parameters).clone()), tool.cost.recursions, patterns)
+    }
+
+    pub fn of_schema(schema: Value, recursions: usize, patterns: usize) -> Self {
         Self {
             is_quick: has_bounded_cost(&schema),
             schema,
-            recursions: tool.cost.recursions,
+            recursions,
             pattern_bytes: PATTERN_BYTES / patterns.max(4),
             validator: OnceLock::new(),
         }

@@ -5,8 +5,10 @@ mod arguments;
 mod component;
 mod files;
 mod outcome;
+mod proxied;
 mod quick;
 mod receipt;
+mod reply;
 
 use plugpen_manifest::text;
 use plugpen_sandbox::{Content, ProgressSink};
@@ -15,26 +17,32 @@ use serde_json::Value;
 pub(crate) use self::arguments::Checker;
 pub use self::outcome::{Denial, Outcome, Status};
 pub(crate) use self::outcome::{Stop, texts};
+use self::proxied::Proxied;
 pub(crate) use self::receipt::Receipt;
+pub use self::reply::Reply;
 use crate::Host;
-use crate::catalogue::Entry;
+use crate::catalogue::{Catalogue, Entry};
 use crate::error::{Error, Result};
 use crate::host::Shared;
+use crate::proxy::Route;
 
 impl Host {
     /// Runs a tool of an enabled plugin. Dropping the future cancels the call.
+    ///
+    /// A tool of the plugin's own MCP server is named as it is there, or as `SERVER/TOOL`. What it
+    /// returns besides text is saved as an attachment, or shown as JSON.
     pub async fn call(&self, id: &str, tool: &str, arguments: Value) -> Result<Outcome> {
-        self.call_with_progress(id, tool, arguments, None).await
+        Ok(self.call_with_progress(id, tool, arguments, None).await?.outcome)
     }
 
-    /// Like [`call`](Self::call), and passes on the tool's progress reports.
+    /// Like [`call`](Self::call), and passes on the tool's progress reports and any structured result.
     pub async fn call_with_progress(
         &self,
         id: &str,
         tool: &str,
         arguments: Value,
         progress: Option<ProgressSink>,
-    ) -> Result<Outcome> {
+    ) -> Result<Reply> {
         let catalogue = self.0.catalogue()?;
         let entry = catalogue.entry(id)?;
         if !entry.position.is_on {
@@ -44,35 +52,44 @@ impl Host {
             return Err(Error::NotFound(problem.to_owned()));
         }
         let tools = entry.plugin.package()?.tools();
-        let index =
-            tools.iter().position(|known| known.name.as_str() == tool).ok_or_else(|| {
-                let names: Vec<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
-                Error::NotFound(format!("{id} has no tool called {tool:?}; it has {names:?}"))
-            })?;
-        self.0.call(entry, index, arguments, progress).await
+        if let Some(index) = tools.iter().position(|known| known.name.as_str() == tool) {
+            return self.0.call(entry, index, arguments, progress).await.map(Reply::from);
+        }
+        let found = Box::pin(catalogue.find_server_tool(&self.0, entry, tool)).await;
+        let (server, found) = found.map_err(|proxied| {
+            let own = tools.iter().map(|tool| tool.name.to_string());
+            let names: Vec<_> = own.chain(proxied).collect();
+            let problems = entry.server_diagnostics(&self.0).into_iter();
+            let problems: String = problems.map(|item| format!("\n{}", item.message)).collect();
+            Error::NotFound(format!("{id} has no tool called {tool:?}; it has {names:?}{problems}"))
+        })?;
+        let call = Proxied { entry, server, tool: &found.name, served_name: None };
+        Box::pin(self.0.call_proxied(call, arguments, progress)).await
     }
 
-    /// Runs a tool by its [served name](Self::served_tools), or by Kiki's name for it.
+    /// Runs a tool by its [served name](Self::served_tools), or by its name in Kiki,
+    /// Kimi Code or Claude Code.
     pub async fn call_served(
         &self,
         name: &str,
         arguments: Value,
         progress: Option<ProgressSink>,
-    ) -> Result<Outcome> {
+    ) -> Result<Reply> {
         let catalogue = self.0.catalogue()?;
         if crate::texts::TOOLS.contains(&name) {
             let answer = catalogue.call_text_tool(&self.0, name, arguments);
             let Stop(status, text) = answer.map_or_else(|stop| stop, |text| Stop(Status::Ok, text));
             let content = self.0.fit(vec![Content::Text(text)])?;
-            return Ok(Outcome { status, content, denials: Vec::new(), log: String::new() });
+            return Ok(Outcome { status, content, denials: Vec::new(), log: String::new() }.into());
         }
         let route = catalogue
             .names()
             .route(name)
             .filter(|(plugin, _)| catalogue.entries[*plugin].position.is_on);
-        let (plugin, tool) = route.ok_or_else(|| {
-            Error::NotFound(format!("there is no tool called {:?}", text::head(name, 200)))
-        })?;
+        let Some((plugin, tool)) = route else {
+            // Boxed, so that a component's call does not carry the room that this needs.
+            return Box::pin(self.call_server(&catalogue, name, arguments, progress)).await;
+        };
         let entry = &catalogue.entries[plugin];
         let objection = match catalogue.unmet(entry) {
             Some(_) => Some((
@@ -87,9 +104,30 @@ impl Host {
         };
         if let Some((status, words)) = objection {
             let receipt = Receipt::new(&self.0, entry, entry.plugin.tools()[tool].name.as_str());
-            return Ok(receipt.close(status, self.0.fit(vec![Content::Text(words)])?));
+            return Ok(receipt.close(status, self.0.fit(vec![Content::Text(words)])?).into());
         }
-        self.0.call(entry, tool, arguments, progress).await
+        self.0.call(entry, tool, arguments, progress).await.map(Reply::from)
+    }
+
+    async fn call_server(
+        &self,
+        catalogue: &Catalogue,
+        name: &str,
+        arguments: Value,
+        progress: Option<ProgressSink>,
+    ) -> Result<Reply> {
+        let mut table = catalogue.table();
+        if table.route(catalogue, name).is_none() {
+            // A client need not list before it calls.
+            Box::pin(self.discover_servers()).await;
+            table = catalogue.table();
+        }
+        let Route { entry, server, tool, served_name } =
+            table.route(catalogue, name).ok_or_else(|| {
+                Error::NotFound(format!("there is no tool called {:?}", text::head(name, 200)))
+            })?;
+        let call = Proxied { entry, server, tool: &tool.name, served_name: Some(served_name) };
+        self.0.call_proxied(call, arguments, progress).await
     }
 }
 

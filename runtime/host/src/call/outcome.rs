@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use plugpen_manifest::PluginId;
 use plugpen_sandbox::{Content, Failure, Reason, Refusal, Target};
 use serde::{Deserialize, Serialize};
 
@@ -81,7 +80,7 @@ pub struct Denial {
 }
 
 impl Denial {
-    pub(super) fn new(mut refusal: Refusal, id: &PluginId, workspace: &Workspace) -> Self {
+    pub(crate) fn new(mut refusal: Refusal, id: impl fmt::Display, workspace: &Workspace) -> Self {
         let (option, name) = match &refusal.target {
             Target::Read(path) => ("--read", path),
             Target::Write(path) => ("--write", path),

@@ -15,7 +15,7 @@ pub(super) fn surely_fits(schema: &Value, value: &Value) -> bool {
         exact(value).zip(exact(bound)).is_some_and(|(value, bound)| holds(&value, &bound))
     };
     keywords.iter().all(|(keyword, rule)| match keyword.as_str() {
-        "description" | "title" | "default" => true,
+        "$schema" | "description" | "title" | "default" => true,
         "type" => match rule.as_str() {
             Some("string") => value.is_string(),
             Some("integer") => value.is_i64() || value.is_u64(),

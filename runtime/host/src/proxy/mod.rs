@@ -1,13 +1,39 @@
 //! Plugins' own MCP servers, whose tools are served beside the others.
+//!
+//! A server that is a program has its user's rights. A remote one is reached only through the
+//! sandbox's outgoing path. What either sends is bounded and filtered, and never trusted.
+//!
+//! - `server` is one of them, `memory` is what is known of it, and `table` names its tools.
+//! - `plan` says how to start it, `run` keeps it going, and `peer` talks to it by `stdio` or `web`.
 
-use plugpen_manifest::Diagnostic;
+pub(crate) mod child;
+mod connection;
+mod discover;
+mod fault;
+mod filter;
+mod lines;
+mod manage;
+mod memory;
+mod message;
+mod native;
+mod oauth;
+mod peer;
+mod plan;
+mod run;
+mod server;
+mod stdio;
+mod table;
+mod tools;
+mod variables;
+mod web;
 
-use crate::catalogue::Entry;
-use crate::host::Shared;
-
-impl Entry {
-    /// The servers that last failed, and the tools that are withheld. It starts nothing.
-    pub(crate) fn server_diagnostics(&self, _host: &Shared) -> Vec<Diagnostic> {
-        Vec::new()
-    }
-}
+pub(crate) use self::fault::Fault;
+pub(crate) use self::filter::Filter;
+pub use self::lines::{Lines, Outbox, TooLong};
+pub use self::manage::{ServerInfo, ServerState};
+pub use self::oauth::Login;
+pub(crate) use self::peer::Extras;
+pub(crate) use self::server::{MAX_CALLS_OF_ONE_SERVER, Server};
+pub(crate) use self::table::{Route, Table};
+pub use self::tools::Withheld;
+pub use crate::call::Reply;

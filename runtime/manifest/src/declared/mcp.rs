@@ -32,6 +32,22 @@ pub struct McpServer {
     pub disabled_tools: Vec<String>,
 }
 
+impl McpServer {
+    /// Whether its filters let the tool `name` through.
+    pub fn offers(&self, name: &str) -> bool {
+        let is_in = |names: &Vec<String>| names.iter().any(|listed| listed == name);
+        self.enabled_tools.as_ref().is_none_or(is_in) && !is_in(&self.disabled_tools)
+    }
+
+    /// `None` if it is a child process.
+    pub fn remote(&self) -> Option<&Remote> {
+        match &self.transport {
+            Transport::Stdio(_) => None,
+            Transport::Http(remote) | Transport::Sse(remote) => Some(remote),
+        }
+    }
+}
+
 /// How an [`McpServer`] is reached.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Transport {

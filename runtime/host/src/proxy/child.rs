@@ -1,0 +1,47 @@
+//! A long-lived child process with the user's rights, which never outlives its owner.
+//!
+//! Its process group is led by a shell that waits on a pipe from us. The kernel closes that pipe
+//! however we end, even on SIGKILL, and the shell then ends the whole group.
+
+use std::io;
+use std::process::Stdio;
+use std::sync::Arc;
+
+use rustix::fs::{OFlags, fcntl_setfl};
+use tokio::process::{Child, ChildStderr, ChildStdout, Command};
+
+use super::lines::Outbox;
+
+/// The program's input closes with the pipe. It gets a second to end by itself, and two after SIGTERM.
+const KEEPER: &str = "trap '' TERM HUP INT TTIN TTOU; read -r _; \
+                      command -p sleep 1; kill -s TERM 0; command -p sleep 2; kill -s KILL 0";
+
+/// Dropping it stops the program and all that it started in its process group.
+pub(crate) struct Process {
+    pub input: Arc<Outbox>,
+    _keeper: Child,
+}
+
+/// What can still be read and awaited while the program stops.
+pub(crate) struct Outputs {
+    pub stdout: ChildStdout,
+    pub stderr: ChildStderr,
+    pub child: Child,
+}
+
+/// Starts `command`, whose folder and environment the caller has set.
+pub(crate) fn start(mut command: Command) -> io::Result<(Process, Outputs)> {
+    let mut keeper = crate::shell::command(KEEPER);
+    keeper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    let keeper = keeper.env_clear().current_dir("/").process_group(0).spawn()?;
+    let group = keeper.id().and_then(|id| id.try_into().ok()).ok_or(io::ErrorKind::BrokenPipe)?;
+
+    let (its_input, input) = io::pipe()?;
+    fcntl_setfl(&input, OFlags::NONBLOCK)?;
+    command.stdin(its_input).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.process_group(group).spawn()?;
+    let (stdout, stderr) =
+        child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+    let process = Process { input: Outbox::new(input.into()), _keeper: keeper };
+    Ok((process, Outputs { stdout, stderr, child }))
+}

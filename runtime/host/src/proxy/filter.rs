@@ -1,0 +1,128 @@
+//! What is done to all text from a server, before a model, a person or a file gets it.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use plugpen_manifest::text;
+use plugpen_sandbox::Scrubber;
+use serde_json::Value;
+
+use crate::segments::Segments;
+
+/// A long session renews its token many times, and those that are this old have expired.
+const MAX_TOKENS: usize = 8;
+/// One line must not push all else out of the log.
+const MAX_LOGGED_BYTES: usize = 8 << 10;
+/// How much of its log a failure quotes, as in Kimi.
+const LAST_WORDS_BYTES: usize = 4096;
+/// Masking anything shorter would blank out ordinary text.
+const MIN_SECRET_BYTES: usize = 4;
+
+/// Masks the secrets that one server was given, and keeps its log.
+pub(crate) struct Filter {
+    server: String,
+    log: Segments,
+    tail: Mutex<String>,
+    secrets: Mutex<Secrets>,
+}
+
+#[derive(Default)]
+struct Secrets {
+    lasting: Vec<String>,
+    tokens: Vec<String>,
+    scrubber: Option<Arc<Scrubber>>,
+}
+
+impl Secrets {
+    fn rebuild(&mut self) {
+        let all = self.lasting.iter().chain(&self.tokens).map(String::as_str);
+        // Building fails only on gigabytes of secrets, which no header or environment holds.
+        self.scrubber = Scrubber::new(all).ok().map(Arc::new).or(self.scrubber.take());
+    }
+}
+
+impl Filter {
+    pub fn new(server: &str, log: Segments) -> Self {
+        let (tail, secrets) = Default::default();
+        Self { server: text::line(server).into(), log, tail, secrets }
+    }
+
+    pub fn hide(&self, secret: &str) {
+        let mut secrets = self.secrets.lock();
+        if secret.len() >= MIN_SECRET_BYTES {
+            secrets.lasting.push(secret.to_owned());
+            secrets.rebuild();
+        }
+    }
+
+    /// Like [`hide`](Self::hide), for a secret that is replaced from time to time.
+    pub fn hide_token(&self, token: &str) {
+        let mut secrets = self.secrets.lock();
+        if token.len() >= MIN_SECRET_BYTES && secrets.tokens.iter().all(|known| known != token) {
+            secrets.tokens.insert(0, token.to_owned());
+            secrets.tokens.truncate(MAX_TOKENS);
+            secrets.rebuild();
+        }
+    }
+
+    fn scrubber(&self) -> Option<Arc<Scrubber>> {
+        self.secrets.lock().scrubber.clone()
+    }
+
+    pub fn text(&self, mut words: String) -> String {
+        clean(&mut words, self.scrubber().as_deref());
+        words
+    }
+
+    pub fn within(&self, value: &mut Value) {
+        clean_within(value, self.scrubber().as_deref());
+    }
+
+    pub fn log(&self, printed: &[u8]) {
+        let printed = self.text(String::from_utf8_lossy(printed).into_owned());
+        let printed = text::head(&printed, MAX_LOGGED_BYTES);
+        let mut tail = self.tail.lock();
+        for line in printed.lines().filter(|line| !line.trim().is_empty()) {
+            let record = format!("{:.3} {} {line}\n", Timestamp::now(), self.server);
+            // A server is not stopped over its log.
+            self.log.append(record.as_bytes()).ok();
+            tail.extend(["\n", line]);
+        }
+        let excess = tail.ceil_char_boundary(tail.len().saturating_sub(LAST_WORDS_BYTES));
+        tail.drain(..excess);
+    }
+
+    /// The end of what was logged, to follow the words for a failure.
+    pub fn last_words(&self) -> String {
+        match self.tail.lock().trim() {
+            "" => String::new(),
+            printed => format!(". It last printed:\n{printed}"),
+        }
+    }
+}
+
+fn clean(words: &mut String, scrubber: Option<&Scrubber>) {
+    // First, or a tag character could keep a secret from being recognised.
+    text::strip_tags(words);
+    if let Some(scrubber) = scrubber {
+        *words = scrubber.text(std::mem::take(words));
+    }
+}
+
+fn clean_within(value: &mut Value, scrubber: Option<&Scrubber>) {
+    match value {
+        Value::String(words) => clean(words, scrubber),
+        Value::Array(items) => items.iter_mut().for_each(|item| clean_within(item, scrubber)),
+        Value::Object(members) => {
+            if scrubber.is_some() || members.keys().any(|key| !key.is_ascii()) {
+                for (mut key, member) in std::mem::take(members) {
+                    clean(&mut key, scrubber);
+                    members.insert(key, member);
+                }
+            }
+            members.values_mut().for_each(|member| clean_within(member, scrubber));
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,130 @@
+//! One server of one installed copy, which is running or not.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use plugpen_manifest::{Dialect, McpServer};
+use tokio::sync::Semaphore;
+
+use super::fault::Fault;
+use super::memory::{Memory, Remembered};
+use super::plan::Plan;
+use super::run::Run;
+use super::tools::List;
+use crate::catalogue::Entry;
+use crate::host::Shared;
+use crate::package::Digest;
+
+/// More than an agent and its subagents make at once.
+pub(crate) const MAX_CALLS_OF_ONE_SERVER: usize = 128;
+const STARTUP_SECONDS: u64 = 30;
+const KIMI_TOOL_SECONDS: u64 = 60;
+/// Claude Code waits for hours, so servers that are written for it do not hurry.
+const CLAUDE_TOOL_SECONDS: u64 = 10 * 60;
+
+pub(crate) struct Server {
+    pub spec: Arc<McpServer>,
+    pub dialect: Dialect,
+    pub startup_timeout: Duration,
+    pub tool_timeout: Duration,
+    pub running: Arc<Semaphore>,
+    pub(super) memory: Arc<Memory>,
+    folder: PathBuf,
+    run: Mutex<Option<Arc<Run>>>,
+}
+
+impl Server {
+    /// `data` is the plugin's data folder, and `digest` is its package's.
+    pub fn new(spec: &McpServer, dialect: Dialect, data: &Path, digest: &Digest) -> Self {
+        let folder = data.join("servers").join(short_digest(&spec.name));
+        let is_claude = dialect == Dialect::ClaudeCode;
+        let timeout = |own: Option<Duration>, kimi: &str, claude: &str, seconds| {
+            let names = [kimi].into_iter().chain(is_claude.then_some(claude));
+            let mut set = names.filter_map(|name| std::env::var(name).ok()?.trim().parse().ok());
+            let set = set.find(|&milliseconds: &u32| milliseconds > 0).map(u64::from);
+            own.or(set.map(Duration::from_millis)).unwrap_or(Duration::from_secs(seconds))
+        };
+        let (file, tool_seconds) = match dialect {
+            Dialect::Kimi => ("kimi.json", KIMI_TOOL_SECONDS),
+            Dialect::ClaudeCode => ("claude.json", CLAUDE_TOOL_SECONDS),
+        };
+        Self {
+            startup_timeout: timeout(
+                spec.startup_timeout,
+                "KIMI_MCP_STARTUP_TIMEOUT_MS",
+                "MCP_TIMEOUT",
+                STARTUP_SECONDS,
+            ),
+            tool_timeout: timeout(
+                spec.tool_timeout,
+                "KIMI_MCP_TOOL_TIMEOUT_MS",
+                "MCP_TOOL_TIMEOUT",
+                tool_seconds,
+            ),
+            memory: Arc::new(Memory::new(folder.join(file), digest.clone())),
+            running: Arc::new(Semaphore::new(MAX_CALLS_OF_ONE_SERVER)),
+            spec: Arc::new(spec.clone()),
+            run: Mutex::default(),
+            dialect,
+            folder,
+        }
+    }
+
+    pub fn title(&self) -> String {
+        format!("the MCP server {:?}", self.spec.name)
+    }
+
+    pub fn is_on(&self, entry: &Entry) -> bool {
+        entry.record.mcp_servers.get(&self.spec.name).copied().unwrap_or(self.spec.enabled)
+    }
+
+    /// Its tools, as far as they are known without starting it.
+    pub fn list(&self) -> Option<Arc<List>> {
+        self.memory.get().list.clone()
+    }
+
+    /// While it runs here, what it told this process comes before what it told another.
+    pub(super) fn recall(&self) -> Arc<Remembered> {
+        if self.is_running() { self.memory.get() } else { self.memory.reload() }
+    }
+
+    pub(super) fn login_folder(&self) -> PathBuf {
+        self.folder.join(short_digest(self.spec.remote().map_or("", |remote| &remote.url)))
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.run.lock().as_ref().is_some_and(|run| run.is_alive())
+    }
+
+    /// Starts it in the background, unless it is running with the settings that hold now.
+    pub fn start(&self, host: &Shared, entry: &Entry) -> Result<Arc<Run>, Fault> {
+        let mut slot = self.run.lock();
+        let started =
+            entry.server_settings(self.dialect).map_err(Fault::from).and_then(|settings| {
+                if let Some(run) =
+                    slot.take().filter(|run| run.is_alive() && run.settings == settings)
+                {
+                    return Ok(run);
+                }
+                Ok(Arc::new(Run::start(self, Plan::new(host, entry, self)?, settings)))
+            });
+        *slot = started.as_ref().ok().cloned();
+        started.inspect_err(|fault| self.memory.note_failure(fault))
+    }
+
+    /// It stops once the calls that are under way have ended.
+    pub fn retire(&self) {
+        self.run.lock().take();
+    }
+
+    /// Like [`retire`](Self::retire), unless `run` has been replaced already.
+    pub fn discard(&self, run: &Arc<Run>) {
+        self.run.lock().take_if(|current| Arc::ptr_eq(current, run));
+    }
+}
+
+fn short_digest(text: &str) -> String {
+    Digest::of(text.as_bytes()).as_str()[..16].to_owned()
+}
