@@ -167,6 +167,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        self.host(&context).discover_servers().await;
         let served = self.listing_host(&context).served_tools().map_err(protocol_error)?;
         let tools = served.into_iter().map(|ServedTool { tool, read_only, open_world }| {
             Tool::new(tool.name, tool.description, tool.parameters).with_annotations(
