@@ -47,7 +47,7 @@ pub struct ToolLimits {
 impl ToolLimits {
     /// Whether the one tool that has all these `names` may be used: some name is allowed, and none
     /// is denied. A limit on only some uses of a tool denies the whole tool.
-    pub fn allows(&self, names: &[&str]) -> bool {
+    pub fn allows(&self, names: &[impl AsRef<str>]) -> bool {
         let grants =
             |entry: &ToolEntry| !matches!(entry, ToolEntry::Scoped { .. }) && entry.covers(names);
         self.allowed.as_ref().is_none_or(|allowed| allowed.iter().any(grants))
@@ -55,7 +55,7 @@ impl ToolLimits {
     }
 
     /// Whether any of `names` is denied, which is more than not being allowed.
-    pub fn denies(&self, names: &[&str]) -> bool {
+    pub fn denies(&self, names: &[impl AsRef<str>]) -> bool {
         self.denied.iter().any(|entry| entry.covers(names))
     }
 
@@ -96,11 +96,11 @@ impl ToolEntry {
     }
 
     /// Whether it speaks of the tool that has these `names`.
-    pub fn covers(&self, names: &[&str]) -> bool {
+    pub fn covers(&self, names: &[impl AsRef<str>]) -> bool {
         let Some(own) = self.name() else { return false };
         let builtin = self.builtin();
         let whole_server = self.mcp().map(|(server, tool)| format!("mcp__{server}__{tool}"));
-        names.iter().any(|name| {
+        names.iter().map(AsRef::as_ref).any(|name| {
             fits_wildcards(own, name)
                 || whole_server.as_ref().is_some_and(|pattern| fits_wildcards(pattern, name))
                 || builtin.is_some() && builtin == BuiltinTool::named(name)
