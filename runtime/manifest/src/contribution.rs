@@ -6,9 +6,9 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::kiki::{FileReach, Kiki, StatedPermissions};
-use crate::scan::{Scanner, stem};
+use crate::scan::{Scanner, slashed};
 use crate::skills::{Form, Found, has_commands};
-use crate::{AccessLevel, Declared, Diagnostic, Manifest, ProgramKind, Severity, Transport};
+use crate::{AccessLevel, Declared, Diagnostic, Manifest, ProgramKind, Severity, Transport, agent};
 
 /// Enough to show what is meant, in a note that must stay readable.
 const MOST_NAMED: usize = 10;
@@ -108,7 +108,7 @@ impl Manifest {
         let mut scanner = Scanner::new(root);
         for declared in &self.declared {
             list.add_skills(Found::with_scanner(self, declared, &mut scanner), &mut scanner);
-            list.add_agents(declared, &mut scanner);
+            list.add_agents(declared, root);
             list.add_prompts(declared, root);
             list.add_programs(declared);
         }
@@ -188,10 +188,16 @@ impl List {
         self.problems.extend(found.problems);
     }
 
-    fn add_agents(&mut self, declared: &Declared, scanner: &mut Scanner) {
-        for file in declared.agents.iter().flat_map(|path| scanner.markdown(path.as_path())) {
-            self.text(Kind::Agent, &stem(&file), None);
+    fn add_agents(&mut self, declared: &Declared, root: &Path) {
+        let (agents, diagnostics) = agent::load(root, declared);
+        let blanks = agent::VARIABLES.iter().map(|(name, _)| (*name, String::new())).collect();
+        for agent in agents {
+            self.text(Kind::Agent, &agent.name, Some(&agent.description));
+            if !agent.powers.is_empty() || agent.prompt(&blanks).is_ok_and(|it| has_commands(&it)) {
+                self.needing_trust.insert(slashed(&agent.file));
+            }
         }
+        self.problems.extend(diagnostics.into_iter().map(|diagnostic| diagnostic.message));
     }
 
     fn add_prompts(&mut self, declared: &Declared, root: &Path) {
@@ -276,7 +282,7 @@ fn trust_note(places: &BTreeSet<String>) -> Option<String> {
         .extend((places.len() > MOST_NAMED).then(|| format!("{} more", places.len() - MOST_NAMED)));
     places.first().map(|_| {
         format!(
-            "{}: what would make an agent run or approve something (!`command`, allowed-tools, hooks) is left out; installing with --trust keeps it",
+            "{}: what would make an agent run or approve something (!`command`, allowed-tools, hooks, mcpServers, permissionMode) is left out; installing with --trust keeps it",
             named.join(", ")
         )
     })

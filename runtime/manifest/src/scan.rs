@@ -7,7 +7,7 @@ use crate::declared::SKILL_FILE;
 use crate::files::{has_ending, resolve};
 use crate::frontmatter::Document;
 
-/// Kimi's limit for skills and agents.
+/// Kimi's limit for skills.
 pub(crate) const MAX_DEPTH: usize = 8;
 /// Several times the files of the largest package, since skills' folders are listed twice.
 const MAX_ENTRIES: usize = 100_000;
@@ -48,7 +48,7 @@ impl<'a> Scanner<'a> {
     /// What it has not seen, if it had to stop.
     pub fn overflow(&self) -> Option<String> {
         (self.entries_left == 0)
-            .then(|| format!("any skills, commands and agents past the first {MAX_ENTRIES} files"))
+            .then(|| format!("any skills and commands past the first {MAX_ENTRIES} files"))
     }
 
     /// An error completes "the file …".

@@ -76,22 +76,25 @@ impl Item<'_> {
         document.map_err(|problem| Error::Invalid(format!("{} {problem}", path.display())))
     }
 
-    /// `text` with its placeholders filled in. With no `arguments`, only those for paths are.
+    /// `text` with its placeholders filled in. With no `arguments` it stays a template, which
+    /// holds in any session and project.
     pub fn expand(&self, host: &Shared, text: &str, arguments: Option<&str>) -> Result<String> {
         let folder = self.folder().to_string_lossy().into_owned();
         let folders = ["KIMI_SKILL_DIR", "KIKI_SKILL_DIR", "CLAUDE_SKILL_DIR"];
         let mut variables = Vec::from(folders.map(|name| (name, folder.clone())));
+        let mut project = ".".to_owned();
         if arguments.is_some() {
             let sessions = ["KIMI_SESSION_ID", "KIKI_SESSION_ID", "CLAUDE_SESSION_ID"];
             let session = host.session.id();
             variables.extend(sessions.map(|name| (name, session.to_string())));
+            project = host.workspace.path.to_string_lossy().into_owned();
         }
+        variables.push(("CLAUDE_PROJECT_DIR", project));
         // A package's two manifests share its skills, so either's words may be in them.
         for dialect in [Dialect::Kimi, Dialect::ClaudeCode] {
             variables
                 .extend(self.shelf.owner.iter().flat_map(|it| it.entry.variables(host, dialect)));
         }
-        variables.push(("CLAUDE_PROJECT_DIR", host.workspace.path.to_string_lossy().into_owned()));
         let (names, numbering) = (&self.skill.arguments, self.skill.numbering);
         let expansion = Expansion { arguments, names, numbering, variables: &variables };
         expansion.apply(text).map_err(|problem| Error::Invalid(format!("{} {problem}", self.name)))

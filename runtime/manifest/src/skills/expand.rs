@@ -19,7 +19,7 @@ pub struct Expansion<'a> {
     pub names: &'a [String],
     /// What `$1` means.
     pub numbering: Numbering,
-    /// The values of `${NAME}`. Other names stay as written.
+    /// The values of `${NAME}`. The first of a name counts, and other names stay as written.
     pub variables: &'a [(&'a str, String)],
 }
 

@@ -21,7 +21,7 @@ fn conventional_places_and_declared_ones_add_up() {
         ("skills/README.md", ""),
         ("commands/review.md", ""),
         ("extra/ship.md", ""),
-        ("agents/critic.md", ""),
+        ("agents/critic.md", "---\ndescription: Judges.\n---\nJudge."),
         ("hooks/hooks.json", HOOKS),
         (".mcp.json", r#"{"bare": {"type": "http", "url": "https://example.com/${TEAM}"}}"#),
         ("more.json", r#"{"mcpServers": {"wrapped": {"command": "${CLAUDE_PLUGIN_ROOT}/a"}}}"#),

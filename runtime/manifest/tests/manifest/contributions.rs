@@ -5,6 +5,8 @@ use plugpen_manifest::Manifest;
 use crate::{EVERY_PART, listed, package};
 
 const KIMI: &str = "kimi.plugin.json";
+/// Enough for a skill, a command or an agent.
+const TEXT: &str = "---\ndescription: Judges.\n---\nJudge.";
 
 #[test]
 fn every_kind_of_part_is_listed() {
@@ -12,7 +14,7 @@ fn every_kind_of_part_is_listed() {
                  skills/group/deep/SKILL.md skills/group/notes.md skills/node_modules/a/SKILL.md \
                  commands/git/push.md commands/notes.txt agents/team/critic.md agents/.draft.md \
                  prompt.md icon.svg entry.mjs panel.html dusk.json";
-    let files = files.split(' ').map(|name| (name, "")).chain([(KIMI, EVERY_PART)]);
+    let files = files.split(' ').map(|name| (name, TEXT)).chain([(KIMI, EVERY_PART)]);
     let root = package(&Vec::from_iter(files));
     assert_eq!(Manifest::load(root.path()).unwrap().warnings, []);
     assert_eq!(
@@ -29,7 +31,7 @@ fn every_kind_of_part_is_listed() {
 fn kimi_finds_only_a_root_skill_and_agents_by_convention() {
     let with = |manifest| {
         let files = ["SKILL.md", "skills/b/SKILL.md", "commands/c.md", "agents/d.md", "build.sh"];
-        listed(&package(&[&files.map(|name| (name, ""))[..], &[(KIMI, manifest)]].concat()))
+        listed(&package(&[&files.map(|name| (name, TEXT))[..], &[(KIMI, manifest)]].concat()))
     };
     assert_eq!(with(r#"{"name": "a"}"#), ["Skill a", "Agent d"]);
     assert_eq!(with(r#"{"name": "a", "skills": [], "agents": []}"#), [""; 0]);
