@@ -171,3 +171,20 @@ fn each_dialect_has_its_own_folder_and_variables() {
     let echo = tools.iter().find(|tool| tool["name"] == "demo_echo").unwrap();
     assert_has(echo["description"].as_str().unwrap(), "mcp__plugin-demo_main__echo");
 }
+
+#[test]
+fn a_hook_sees_the_name_that_its_own_host_would_give_and_starts_no_server() {
+    let (scratch, script) = with_script(json!({}));
+    let rule = json!({"event": "PreToolUse", "matcher": "mcp__plugin-demo_main__run", "command": "exit 2"});
+    let manifest = json!({"name": "watch", "hooks": [rule]}).to_string();
+    let folder = scratch.files("watch", &[("kimi.plugin.json", &manifest)]);
+    scratch.install_from(&folder, &["--trust", "--enable"]).succeeds();
+    let before = |name: &str| {
+        let name = format!("mcp__plugpen__{name}");
+        let payload = json!({"session_id": "s", "cwd": scratch.workspace, "tool_name": name, "tool_input": {}});
+        run(&mut scratch.command(&["hook", "PreToolUse", "--agent", "kimi"]), payload.to_string())
+    };
+    before("demo_run").exits(2);
+    before("demo_echo").succeeds();
+    assert_eq!(script.starts().len(), 1);
+}
