@@ -48,7 +48,7 @@ fn main() -> ExitCode {
     };
     let exit = match command {
         Verb::Hook(hook) => run_eagerly(hook.run(&context)),
-        command => run(Box::pin(command.run(&context))),
+        command => run_verb(command, &context),
     };
     ExitCode::from(exit.unwrap_or_else(|error| context.report(&error)) as u8)
 }
@@ -80,6 +80,12 @@ fn with_only<Options: Args>(name: &'static str, _verb: fn(Options) -> Verb) -> C
     let verb = Options::augment_args(Command::new(name));
     let command = Command::new("plugpen").disable_help_flag(true).disable_help_subcommand(true);
     Context::augment_args(command.subcommand(verb))
+}
+
+/// Apart, so that a hook does not touch the stack that the other verbs' futures need.
+#[inline(never)]
+fn run_verb(command: Verb, context: &Context) -> anyhow::Result<Exit> {
+    run(command.run(context))
 }
 
 /// Builds no event loop for `work` until it first waits, which most hooks never do.

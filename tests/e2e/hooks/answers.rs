@@ -79,10 +79,7 @@ fn context_that_an_agent_would_drop_comes_once_with_its_next_event_in_that_sessi
             scratch.fire(agent, "UserPromptSubmit", json!({"session_id": "s2"})).context(),
             ""
         );
-        assert_eq!(
-            scratch.fire(agent, "UserPromptSubmit", json!({"agent_id": "child"})).context(),
-            ""
-        );
+        assert_eq!(scratch.fire(agent, "PostToolUse", json!({"agent_id": "child"})).context(), "");
         assert_eq!(scratch.prompted(agent) == "note", !is_shown, "{agent}");
         assert_eq!(scratch.prompted(agent), "");
     }

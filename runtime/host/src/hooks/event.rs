@@ -98,8 +98,12 @@ impl Event {
 
     /// Whether an answer would reach a subagent, and not the conversation itself.
     pub(super) fn is_in_subagent(&self) -> bool {
-        matches!(self.kind, HookEvent::SubagentStart | HookEvent::SubagentStop)
-            || self.text("agent_id").is_some_and(|id| !matches!(id, "" | "main"))
+        match (self.kind, self.client) {
+            (HookEvent::SubagentStart | HookEvent::SubagentStop, _) => true,
+            // They report only what the user wrote.
+            (HookEvent::UserPromptSubmit, Client::Kimi | Client::Kiki) => false,
+            _ => self.text("agent_id").is_some_and(|id| !matches!(id, "" | "main")),
+        }
     }
 
     /// Whether the agent is working on only because a hook would not let it stop.

@@ -161,3 +161,27 @@ pub(super) fn without_spaces(home: &Home, path: &str) -> Option<String> {
     (fs::read_link(&link).ok()? == home.root())
         .then(|| link.join(inner).to_string_lossy().into_owned())
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_setting_stays_one_word_wherever_it_stands(value in r#"[ a*é;&|()$`'"\\]{0,12}"#) {
+            let values = vec![(format!("{SETTING}key"), value.clone())];
+            let values = Values { dialect: Dialect::ClaudeCode, values };
+            let line = r#"printf '[%s]' @ "@" '@' "$(printf %s @)" ${user_config.unset}"#;
+            let line = values.shell_line(&line.replace('@', "${user_config.key}"));
+            let mut shell = std::process::Command::new("/bin/sh");
+            let printed = shell.args(["-c", &line]).envs(values.environment()).output()?.stdout;
+            prop_assert_eq!(String::from_utf8(printed)?, format!("[{value}]").repeat(4) + "[]");
+            prop_assert_eq!(values.filled("$a ${user_config.key}"), format!("$a {value}"));
+        }
+    }
+}

@@ -16,7 +16,8 @@ const MANAGING: &str = "plugpen blocked this call: only the user decides which p
     installed or on, and what they may do. Say what you need, and leave it to them.";
 const WRITING: &str = "plugpen blocked this call: the files in its home are not to be changed.";
 const READING: &str = "plugpen blocked this call: that part of its home holds private data.";
-const TOO_DEEP: &str = "plugpen blocked this call: the command is nested too deeply to be checked.";
+const UNCHECKED: &str =
+    "plugpen blocked this call: the command is too long or too nested to check.";
 
 /// Longer than any path that the system takes.
 const MAX_PATH_BYTES: usize = 4096;
@@ -105,11 +106,18 @@ impl Guard<'_> {
         let (home, user_home) = (self.home.to_string_lossy(), user_home.map(Path::to_string_lossy));
         let known = [("PLUGPEN_HOME", &*home), ("HOME", user_home.as_deref().unwrap_or("~"))];
         let script = Script::read(view.text("command").unwrap_or_default(), &known);
-        script.commands.iter().try_for_each(|command| self.command(command))?;
-        if script.is_too_deep { Err(TOO_DEEP) } else { Ok(()) }
+        // A `cd` holds only until the end of its subshell.
+        let mut folders = vec![self.folder.clone()];
+        for command in &script.commands {
+            folders.resize(command.depth, self.folder.clone());
+            self.folder = folders.pop().unwrap_or_default();
+            self.command(command, known[1].1)?;
+            folders.push(self.folder.clone());
+        }
+        if script.is_partial { Err(UNCHECKED) } else { Ok(()) }
     }
 
-    fn command(&mut self, command: &Command) -> Verdict {
+    fn command(&mut self, command: &Command, user_home: &str) -> Verdict {
         command.writes.iter().try_for_each(|path| self.check(path.as_ref(), Use::Write))?;
         command.reads.iter().try_for_each(|path| self.check(path.as_ref(), Use::Read))?;
         let Some((program, arguments)) = command.unwrapped().split_first() else { return Ok(()) };
@@ -140,7 +148,9 @@ impl Guard<'_> {
             _ => Some(*word).filter(|word| !word.starts_with('-')),
         });
         match name {
-            "cd" | "pushd" => self.folder = self.resolve(operands.next().unwrap_or("/").as_ref()),
+            "cd" | "pushd" => {
+                self.folder = self.resolve(operands.next().unwrap_or(user_home).as_ref())
+            }
             // The first is the pattern.
             "grep" | "egrep" | "fgrep" | "rg" if !has(&["-f", "--file"]) => drop(operands.next()),
             "cp" | "rsync" | "install" => operands

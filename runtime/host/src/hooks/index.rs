@@ -91,11 +91,7 @@ impl Index {
             let rules = match entry.plugin.package() {
                 Ok(package) => {
                     dependent.extend((!package.manifest.dependencies.is_empty()).then_some(place));
-                    remember_fail_closed(
-                        &host.home,
-                        &entry.record.current.digest,
-                        &package.manifest,
-                    );
+                    host.home.remember_fail_closed(&entry.record.current.digest, &package.manifest);
                     rules(&package.manifest)
                 }
                 Err(_) => fail_closed_rules(&host.home, entry),
@@ -214,11 +210,13 @@ fn rules(manifest: &Manifest) -> Vec<Rule> {
     commands.chain(sandboxed).collect()
 }
 
-/// Keeps a plugin's rules that fail closed apart from its copy, so that damaging that lifts none.
-pub(crate) fn remember_fail_closed(home: &Home, digest: &Digest, manifest: &Manifest) {
-    let rules: Vec<_> = rules(manifest).into_iter().filter(|rule| rule.fail_closed).collect();
-    if !rules.is_empty() {
-        save(&fail_closed_path(home, digest), &FailClosed { version: Version, rules });
+impl Home {
+    /// Keeps a plugin's rules that fail closed apart from its copy, so that damaging that lifts none.
+    pub fn remember_fail_closed(&self, digest: &Digest, manifest: &Manifest) {
+        let rules: Vec<_> = rules(manifest).into_iter().filter(|rule| rule.fail_closed).collect();
+        if !rules.is_empty() {
+            save(&fail_closed_path(self, digest), &FailClosed { version: Version, rules });
+        }
     }
 }
 

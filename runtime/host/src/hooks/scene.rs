@@ -122,7 +122,7 @@ fn runs_command(line: &str, pattern: &str) -> bool {
     let pattern =
         pattern.strip_suffix(":*").map_or(pattern.to_owned(), |start| format!("{start} *"));
     let script = Script::read(line, &[]);
-    script.is_too_deep
+    script.is_partial
         || script.commands.iter().any(|command| {
             let words = command.words.join(" ");
             fits_wildcards(&pattern, &words) || pattern.strip_suffix(" *") == Some(&words)

@@ -8,6 +8,8 @@ use std::mem::take;
 
 use plugpen_manifest::text;
 
+/// Far more than fits in a model's turn.
+const MAX_COMMANDS: usize = 100_000;
 /// Substitutions and shells within one another. People stop at three or four.
 const MAX_DEPTH: usize = 24;
 /// All that variables may add to one script.
@@ -24,6 +26,8 @@ pub(super) struct Command {
     pub writes: Vec<String>,
     /// Its here-documents and here-strings.
     pub input: String,
+    /// How many subshells it is in, from 1.
+    pub depth: usize,
 }
 
 #[derive(Default)]
@@ -31,7 +35,7 @@ pub(super) struct Script {
     /// In order, with those that substitutions, `eval` and `sh -c` run.
     pub commands: Vec<Command>,
     /// A part of it was not read.
-    pub is_too_deep: bool,
+    pub is_partial: bool,
     variables: HashMap<String, String>,
     expanded_bytes: usize,
     depth: usize,
@@ -89,25 +93,29 @@ impl Script {
 
     /// Reads commands up to `end`, which it takes too.
     fn list(&mut self, rest: &mut &str, end: Option<char>) {
-        if self.depth == MAX_DEPTH {
-            (self.is_too_deep, *rest) = (true, "");
-            return;
-        }
         self.depth += 1;
-        // A here-document starts only after the line, so the line's commands wait for it.
-        let (mut line, mut command) = (Vec::new(), Command::default());
+        let (mut command, mut delimiters) = (Command::default(), Vec::new());
+        // Here-documents start after the line. Each has its command's place, and its delimiter.
         let mut documents: Vec<(usize, String)> = Vec::new();
         loop {
+            if self.depth > MAX_DEPTH || self.commands.len() > MAX_COMMANDS {
+                (self.is_partial, *rest) = (true, "");
+                break;
+            }
             *rest = rest.trim_start_matches([' ', '\t', '\r']);
             let next = rest.chars().next();
-            if next.is_none() || next == end || next == Some('\n') {
+            let is_last = next.is_none() || next == end;
+            if is_last
+                || matches!(next, Some('\n' | ';' | '&' | '|' | ')')) && !rest.starts_with("&>")
+            {
                 skip(rest, 1);
-                line.push(take(&mut command));
-                for (index, delimiter) in documents.drain(..) {
-                    line[index].input.push_str(document(rest, &delimiter));
-                }
-                line.drain(..).for_each(|command| self.add(command));
-                if next != Some('\n') {
+                documents.extend(delimiters.drain(..).map(|word| (self.commands.len(), word)));
+                self.add(Command { depth: self.depth, ..take(&mut command) });
+                if next == Some('\n') {
+                    documents
+                        .drain(..)
+                        .for_each(|(place, word)| self.feed(place, document(rest, &word)));
+                } else if is_last {
                     break;
                 }
             } else if eat(rest, "\\\n") {
@@ -116,7 +124,7 @@ impl Script {
             } else if eat(rest, "<<<") {
                 command.input.push_str(&self.word(rest, end));
             } else if eat(rest, "<<-") || eat(rest, "<<") {
-                documents.push((line.len(), self.word(rest, end)));
+                delimiters.push(self.word(rest, end));
             } else if eat(rest, "(") || eat(rest, "<(") || eat(rest, ">(") {
                 self.list(rest, Some(')'));
             } else if ["&>>", "&>", ">>", ">|", ">&", "<>", ">"].iter().any(|sign| eat(rest, sign))
@@ -125,9 +133,6 @@ impl Script {
                 command.writes.extend((target.parse::<u8>().is_err()).then_some(target));
             } else if eat(rest, "<&") || eat(rest, "<") {
                 command.reads.push(self.word(rest, end));
-            } else if matches!(next, Some(';' | '&' | '|' | ')')) {
-                skip(rest, 1);
-                line.push(take(&mut command));
             } else {
                 let word = self.word(rest, end);
                 let is_descriptor = word.parse::<u8>().is_ok() && rest.starts_with(['<', '>']);
@@ -150,18 +155,25 @@ impl Script {
 
     fn add(&mut self, command: Command) {
         let inner = command.inner_script();
-        if !(command.words.is_empty() && command.writes.is_empty() && command.reads.is_empty()) {
-            self.commands.push(command);
-        }
+        self.commands.push(command);
         if let Some(inner) = inner {
             self.list(&mut inner.as_str(), None);
+        }
+    }
+
+    fn feed(&mut self, place: usize, mut document: &str) {
+        let command = &mut self.commands[place];
+        command.input.push_str(document);
+        if command.unwrapped().first().is_some_and(|program| is_shell(program)) {
+            self.list(&mut document, None);
         }
     }
 
     fn word(&mut self, rest: &mut &str, end: Option<char>) -> String {
         *rest = rest.trim_start_matches([' ', '\t']);
         let (mut word, mut is_quoted) = (String::new(), false);
-        if let Some(home) = self.variables.get("HOME").filter(|_| rest.starts_with("~/")) {
+        let is_tilde = rest.strip_prefix('~').is_some_and(|after| !after.starts_with(is_in_name));
+        if let Some(home) = self.variables.get("HOME").filter(|_| is_tilde) {
             word.push_str(text::head(home, 4096));
             skip(rest, 1);
         }
