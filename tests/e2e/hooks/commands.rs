@@ -143,6 +143,11 @@ fn losing_or_damaging_the_index_loses_nothing() {
     assert_eq!(scratch.prompted("kimi"), "here");
     fs::remove_dir_all(scratch.home.join("index")).unwrap();
     assert_eq!(scratch.prompted("kimi"), "here");
+
+    let records = scratch.home.join("installed.json");
+    let edited = fs::read_to_string(&records).unwrap().replace('\n', "\r\n");
+    fs::write(&records, format!("\u{FEFF}{edited}")).unwrap();
+    assert_eq!(scratch.prompted("kimi"), "here");
 }
 
 #[test]

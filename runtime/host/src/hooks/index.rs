@@ -3,9 +3,9 @@
 //! It is derived from `installed.json`, and made again by the first event after that has changed.
 
 use std::collections::BTreeMap;
-use std::fs::{self, Metadata};
+use std::fs::{self, File, Metadata};
 use std::io::Write;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -59,14 +59,17 @@ pub(super) struct Index {
     records: Stamp,
     /// Each is a list of [`Listener`]s, which is parsed only on that event.
     events: BTreeMap<HookEvent, Box<RawValue>>,
-    /// The plugins that need others, by their places in `installed.json`.
-    dependent: Vec<usize>,
+
     /// What Kimi's hooks and Claude Code's call each served tool that has been seen so far.
     tools: BTreeMap<String, [String; 2]>,
 }
 
-/// A contract, a matcher, and the places of the plugins that have such a rule.
-type Listener = (Contract, String, Vec<usize>);
+/// A contract, a matcher, and the plugins that have such a rule.
+type Listener = (Contract, String, Vec<Place>);
+
+/// Where a plugin's record starts in `installed.json`, and its length. `None` if that record alone
+/// will not do, as when the plugin depends on others.
+type Place = Option<(u64, usize)>;
 
 #[derive(Serialize, Deserialize)]
 struct FailClosed {
@@ -85,12 +88,13 @@ impl Index {
 
     #[cold]
     fn build(host: &Shared, records: Stamp) -> Result<Self> {
-        let mut events: BTreeMap<_, BTreeMap<_, Vec<usize>>> = BTreeMap::new();
-        let mut dependent = Vec::new();
-        for (place, entry) in host.catalogue()?.entries.iter().enumerate() {
+        let mut events: BTreeMap<_, BTreeMap<_, Vec<Place>>> = BTreeMap::new();
+        let mut places = places(&host.home).unwrap_or_default().into_iter();
+        for entry in &host.catalogue()?.entries {
+            let mut place = places.next();
             let rules = match entry.plugin.package() {
                 Ok(package) => {
-                    dependent.extend((!package.manifest.dependencies.is_empty()).then_some(place));
+                    place = place.filter(|_| package.manifest.dependencies.is_empty());
                     host.home.remember_fail_closed(&entry.record.current.digest, &package.manifest);
                     rules(&package.manifest)
                 }
@@ -113,8 +117,7 @@ impl Index {
         });
         let events = events.collect::<serde_json::Result<_>>().doing("write", &path(&host.home))?;
         let tools = BTreeMap::new();
-        let index =
-            Self { version: Version, program: PROGRAM.into(), records, events, dependent, tools };
+        let index = Self { version: Version, program: PROGRAM.into(), records, events, tools };
         save(&path(&host.home), &index);
         Ok(index)
     }
@@ -169,25 +172,31 @@ impl Index {
     }
 
     /// `None` if those records alone will not do.
-    fn records_at(&self, home: &Home, places: &[usize]) -> Option<Records> {
-        #[derive(Deserialize)]
-        struct Unparsed<'a> {
-            #[serde(borrow)]
-            plugins: Vec<&'a RawValue>,
-        }
-        let (text, _, file) = stored::read_text(&home.records()).ok()??;
-        if Stamp::of(&file) != self.records
-            || self.dependent.iter().any(|place| places.contains(place))
-        {
-            return None;
-        }
-        let all = serde_json::from_str::<Unparsed>(&text).ok()?.plugins;
+    fn records_at(&self, home: &Home, places: &[Place]) -> Option<Records> {
+        let file = File::open(home.records()).ok()?;
+        let size = file.metadata().ok().filter(|file| Stamp::of(file) == self.records)?.len();
         let mut records = Records::default();
         for place in places {
-            records.plugins.push(serde_json::from_str(all.get(*place)?.get()).ok()?);
+            let (start, length) = place.filter(|(_, length)| *length as u64 <= size)?;
+            let mut bytes = vec![0; length];
+            file.read_exact_at(&mut bytes, start).ok()?;
+            records.plugins.push(serde_json::from_slice(&bytes).ok()?);
         }
         Some(records)
     }
+}
+
+/// Of every record, in order. `None` if a person has saved the file in another encoding.
+fn places(home: &Home) -> Option<Vec<(u64, usize)>> {
+    #[derive(Deserialize)]
+    struct Unparsed<'a> {
+        #[serde(borrow)]
+        plugins: Vec<&'a RawValue>,
+    }
+    let bytes = fs::read(home.records()).ok()?;
+    let records = serde_json::from_slice::<Unparsed>(&bytes).ok()?.plugins;
+    let place = |text: &str| ((text.as_ptr().addr() - bytes.as_ptr().addr()) as u64, text.len());
+    Some(records.into_iter().map(|record| place(record.get())).collect())
 }
 
 /// Those of both manifests, if the package has two.

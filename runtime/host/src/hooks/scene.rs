@@ -62,10 +62,15 @@ impl Scene<'_> {
             .zip(views)
             .filter(|(_, View { name, .. })| fits(name) || name == "Agent" && fits_own("Task"));
         match fitting.map(|(sight, _)| sight).collect::<Vec<_>>() {
-            none if none.is_empty() && fits_own(&call.own.name) => match is_command {
-                true => vec![Sight::Own],
-                false => all.collect(),
-            },
+            none if none.is_empty()
+                && views[0].name != call.own.name
+                && fits_own(&call.own.name) =>
+            {
+                match is_command {
+                    true => vec![Sight::Own],
+                    false => all.collect(),
+                }
+            }
             sights => sights,
         }
     }

@@ -136,7 +136,7 @@ impl Script {
             } else {
                 let word = self.word(rest, end);
                 let is_descriptor = word.parse::<u8>().is_ok() && rest.starts_with(['<', '>']);
-                if !is_descriptor && !(command.words.is_empty() && self.is_preamble(&word)) {
+                if !(is_descriptor || command.words.is_empty() && self.is_preamble(&word)) {
                     command.words.push(word);
                 }
             }

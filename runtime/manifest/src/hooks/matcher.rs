@@ -80,7 +80,7 @@ impl Matcher {
 }
 
 fn is_literal(c: char) -> bool {
-    c.is_ascii_alphanumeric() || "_- ,:".contains(c)
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | ' ' | ',' | ':')
 }
 
 /// Whether all of `subject` fits `pattern`, in which `*` stands for any text.

@@ -46,7 +46,7 @@ pub fn run(programs: &Programs, _: &Options) -> Result<Vec<Row>> {
                 (0..RUNS_PER_ROUND).try_for_each(|_| answer(&mut contenders[index], event, 0))?;
                 Ok((start.elapsed() / RUNS_PER_ROUND).as_secs_f64())
             })?;
-            let label = format!("{label}, among {} plugins, ms", others + 1);
+            let label = format!("{label}, with {others} other plugins, ms");
             rows.push(Row::new(label, &times, MILLISECONDS).at_most(1.0 / times_faster));
         }
     }
