@@ -80,6 +80,29 @@ fn limits_are_translated_and_never_widened() {
 }
 
 #[test]
+fn the_tools_of_a_plugins_server_are_named_as_they_are_served() {
+    let scratch = Scratch::new();
+    let tools =
+        ["query", "drop"].map(|name| json!({"name": name, "inputSchema": {"type": "object"}}));
+    write(scratch.sibling.join("tools"), json!({"tools": tools}).to_string());
+    let server = json!({"command": "sh", "args": ["server.sh", scratch.sibling]});
+    let manifest = json!({"name": "kit", "mcpServers": {"db": server}}).to_string();
+    let limits = "tools: mcp__plugin_kit_db\ndisallowedTools: mcp__plugin-kit_db__drop";
+    let package = [
+        ("kimi.plugin.json", &*manifest),
+        ("server.sh", include_str!("../proxy/server.sh")),
+        ("agents/reader.md", &agent(limits, "Work.")),
+    ];
+    install(&scratch, "kit", &package, &["--trust"]);
+    scratch.run(&["mcp", "list", "--check"]).succeeds();
+    let reader = keys(&files(&scratch, "claude"), "reader");
+    assert_eq!(
+        json!([reader["tools"][0], reader["disallowedTools"]]),
+        json!(["mcp__plugpen__kit_query", ["mcp__plugpen__kit_drop"]])
+    );
+}
+
+#[test]
 fn variables_are_left_for_kimi_and_resolved_for_the_others() {
     let scratch = Scratch::new();
     let spec = "agent: {name: Lead, extend: default, system_prompt_path: lead.txt, \

@@ -102,5 +102,6 @@ fn a_broken_agent_costs_only_itself_and_is_named() {
     let cycle = "agents/a.yaml -> agents/b.yaml -> agents/a.yaml";
     scratch.run(&["agent", "list"]).succeeds().says("good").says(cycle);
     scratch.run(&["agent", "show", "a"]).fails().says(cycle);
+    scratch.run(&["info", "kit"]).succeeds().says(cycle);
     assert_eq!(prompt(&scratch, "good"), "Fine");
 }

@@ -102,9 +102,16 @@ impl Host {
     pub fn tool_spellings(&self, served: &str) -> Result<Vec<String>> {
         let catalogue = self.0.catalogue()?;
         let mut names = vec![served.to_owned(), format!("mcp__plugpen__{served}")];
+        if texts::TOOLS.contains(&served) {
+            names.push("Skill".to_owned());
+            return Ok(names);
+        }
+        // A denial by a name that is not known here would be missed.
+        if catalogue.native_name(served, Dialect::Kimi).is_none() {
+            catalogue.recall_servers();
+        }
         let dialects = [Dialect::Kimi, Dialect::ClaudeCode].into_iter();
         names.extend(dialects.filter_map(|dialect| catalogue.native_name(served, dialect)));
-        names.extend(texts::TOOLS.contains(&served).then(|| "Skill".to_owned()));
         names.dedup();
         Ok(names)
     }
