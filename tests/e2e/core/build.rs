@@ -80,3 +80,24 @@ fn a_build_that_fails_says_why_and_writes_nothing() {
     scratch.build(&folder).fails().says("kimi.plugin.json").says("not valid JSON");
     assert_eq!(fs::read_to_string(broken).unwrap(), "{\"name\": ");
 }
+
+#[test]
+fn what_the_code_no_longer_has_leaves_the_manifest() {
+    let scratch = Scratch::new();
+    let hook =
+        "#[plugpen_sdk::hook(Stop, fail_closed)]\nfn watch(_: plugpen_sdk::hooks::Stop) {}\n";
+    let folder = project(&scratch, "changing", SOURCE);
+    let defined = |source: &str| {
+        write(folder.join("src/lib.rs"), source);
+        scratch.build(&folder).succeeds();
+        let extension = manifest(&folder)["x-plugpen"].take();
+        (extension.get("tools").is_some(), extension.get("hooks").cloned())
+    };
+    let hooks = json!([{"event": "Stop", "failClosed": true}]);
+    assert_eq!(defined(SOURCE), (true, None));
+    assert_eq!(
+        defined(&format!("{hook}plugpen_sdk::export!(hooks = watch);")),
+        (false, Some(hooks))
+    );
+    assert_eq!(defined(SOURCE), (true, None));
+}
