@@ -74,7 +74,8 @@ impl<I: Iterator<Item: AsRef<Path>>> Iterator for ReadFiles<I> {
             if let Some(answer) = self.answers.next() {
                 return Some(answer.map_err(io_error));
             }
-            self.answers = self.reading.as_ref().map_or(Vec::new(), bulk::Reading::next).into_iter();
+            self.answers =
+                self.reading.as_ref().map_or(Vec::new(), bulk::Reading::next).into_iter();
             if self.answers.len() == 0 {
                 self.reading = None;
                 let batch = self.paths.by_ref().take(BATCH_PATHS);

@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::path::Path;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use url::Url;
 
 use crate::error::Result;
@@ -43,11 +44,8 @@ impl Default for Config {
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
         let Some((content, ..)) = stored::read_text(path)? else { return Ok(Self::default()) };
-        let config: Self = toml::from_str(&content).map_err(|error| {
-            // The parser's own display quotes the line, which may hold the proxy's password.
-            let line = error.span().map_or(1, |span| content[..span.start].split('\n').count());
-            stored::damaged(path, format_args!("line {line}: {}", error.message()))
-        })?;
+        let config: Self =
+            parse_toml(&content).map_err(|problem| stored::damaged(path, problem))?;
         if !(0.001..=86_400.0).contains(&config.compile_seconds) {
             return Err(stored::damaged(path, "compile_seconds must be from 0.001 to 86400"));
         }
@@ -59,6 +57,14 @@ impl Config {
         }
         Ok(config)
     }
+}
+
+/// The parser's own message quotes the line, which may hold a password.
+pub(crate) fn parse_toml<T: DeserializeOwned>(content: &str) -> Result<T, String> {
+    toml::from_str(content).map_err(|error| {
+        let line = error.span().map_or(1, |span| content[..span.start].split('\n').count());
+        format!("line {line}: {}", error.message())
+    })
 }
 
 pub(crate) fn bytes(mib: NonZeroU32) -> u64 {

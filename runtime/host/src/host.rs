@@ -8,6 +8,7 @@ use plugpen_sources::{Download, Fetcher};
 use tokio::sync::Semaphore;
 
 use crate::Client;
+use crate::agents::ToolLimits;
 use crate::catalogue::{Catalogue, Viewer};
 use crate::config::{self, Config};
 use crate::error::{Error, IoContext, Result};
@@ -86,6 +87,8 @@ pub(crate) struct Shared {
     pub marketplace: Option<String>,
     pub fetcher: Fetcher,
     pub told: Told,
+    /// Those of the agent that is served, if it has been named.
+    pub tool_limits: OnceLock<ToolLimits>,
     pub audit: Segments,
     pub running: Arc<Semaphore>,
     usage: Usage,
@@ -130,6 +133,7 @@ impl Host {
         Ok(Self(Arc::new(Shared {
             marketplace: options.marketplace,
             told: Told::default(),
+            tool_limits: OnceLock::new(),
             fetcher,
             route: Route { resolver: options.resolver, proxy: config.proxy.clone() },
             audit: Segments::new(home.audit(), "jsonl", config::bytes(config.audit_mib)),

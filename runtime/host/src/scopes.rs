@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 use crate::Host;
 use crate::error::{Error, Result};
 use crate::host::Shared;
-use crate::records::Records;
 
 /// Sessions end without telling us, so only the latest choices are kept.
 const MAX_SESSIONS: usize = 256;
@@ -112,9 +111,9 @@ impl Host {
 
     /// Turns a plugin on or off in one scope. `None` drops that scope's choice.
     pub fn switch(&self, id: &str, scope: Scope, is_on: Option<bool>) -> Result<()> {
-        let Shared { home, workspace, session, .. } = &*self.0;
+        let Shared { workspace, session, .. } = &*self.0;
         let session = &session.id().to_string();
-        Records::update(home, |records| {
+        self.change_records(|records| {
             let switches = &mut records.find(id)?.switches;
             if scope != Scope::Global && is_on == Some(true) {
                 switches.check_master(id)?;

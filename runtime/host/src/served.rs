@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use plugpen_manifest::Access;
 
 use crate::catalogue::{Catalogue, Entry};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::Shared;
 use crate::plugin::Plugin;
 use crate::proxy::{Route, Table};
@@ -172,7 +172,23 @@ impl Host {
             told.insert(served.tool.name.clone(), Definition::of(entry, index));
             served
         });
-        Ok(served.chain(proxied_tools).chain(catalogue.text_tools(&self.0)).collect())
+        let all = served.chain(proxied_tools).chain(catalogue.text_tools(&self.0));
+        Ok(all.filter(|served| self.check_tool_limits(&served.tool.name).is_ok()).collect())
+    }
+
+    /// From now on, serves only the tools that the [agent](Self::agent) `name` may use.
+    pub fn serve_as(&self, name: &str) -> Result<()> {
+        let already = |_| Error::Invalid("this host serves another agent already".into());
+        self.0.tool_limits.set(self.agent_limits(name)?).map_err(already)
+    }
+
+    pub(crate) fn check_tool_limits(&self, served: &str) -> Result<()> {
+        let Some(limits) = self.0.tool_limits.get() else { return Ok(()) };
+        let spellings = self.tool_spellings(served)?;
+        let is_allowed = limits.allows(&spellings.iter().map(String::as_str).collect::<Vec<_>>());
+        is_allowed
+            .then_some(())
+            .ok_or_else(|| Error::NotFound(format!("this agent may not use {served}")))
     }
 
     /// Calls `changed` whenever any process changes the served tools, until the future is dropped.
@@ -188,6 +204,9 @@ impl Host {
                 let Ok(now) = host.catalogue() else { continue };
                 let is_new = !known.as_ref().is_some_and(|known| Arc::ptr_eq(known, &now));
                 let proxied_changed = host.told.proxied_changed(&host, &now, is_new);
+                if proxied_changed {
+                    Self(host.clone()).update_exports_later();
+                }
                 if is_new {
                     let tools = |catalogue: &Catalogue| {
                         let plugins = catalogue.served(&host).map(|(.., tool)| tool);

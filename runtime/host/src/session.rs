@@ -2,6 +2,7 @@
 //! which leaves it in the home under the name of the agent's process.
 
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -57,7 +58,7 @@ impl Host {
             Ok(None) => remove_ended(&self.0.home.sessions()),
             _ => {}
         }
-        stored::write(&path, &Note { version: Version, session })
+        stored::write_unsynced(&path, &Note { version: Version, session })
     }
 }
 
@@ -95,7 +96,10 @@ struct Process {
 impl Process {
     /// `None` where there is no `/proc`.
     fn of(id: u32) -> Option<Self> {
-        let status = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
+        // One read is enough, and this is on the path of every hook.
+        let mut bytes = [0; 1024];
+        let length = fs::File::open(format!("/proc/{id}/stat")).ok()?.read(&mut bytes).ok()?;
+        let status = String::from_utf8_lossy(&bytes[..length]);
         let (name, fields) = status.split_once('(')?.1.rsplit_once(") ")?;
         let field = |number: usize| fields.split(' ').nth(number - 3);
         let (parent, started) = (field(4)?.parse().ok()?, field(22)?.parse().ok()?);

@@ -87,6 +87,16 @@ impl Saved {
         (MIN_SECRET_BYTES..=MAX_VALUE_BYTES).contains(&value.len()).then_some(value)
     }
 
+    /// The environment variables that secrets are read from.
+    pub fn variables(&self) -> Vec<String> {
+        self.secrets
+            .values
+            .keys()
+            .filter_map(|name| self.variable(name))
+            .map(str::to_owned)
+            .collect()
+    }
+
     fn variable(&self, name: &str) -> Option<&str> {
         match self.secrets.values.get(name)? {
             Secret::Env(variable) => Some(variable),
@@ -98,16 +108,49 @@ impl Saved {
         if setting.secret { self.secret(name).is_some() } else { self.value(name).is_some() }
     }
 
+    fn missing<'a>(&'a self, settings: &'a Settings) -> impl Iterator<Item = &'a str> {
+        settings.missing(|name| {
+            settings.properties.get(name).is_some_and(|setting| self.has(name, setting))
+        })
+    }
+
+    fn describe(&self, settings: &Settings) -> Vec<SettingInfo> {
+        let missing: Vec<_> = self.missing(settings).collect();
+        let described = settings.properties.iter().map(|(name, setting)| SettingInfo {
+            key: name.clone(),
+            kind: setting.kind,
+            description: setting.description.clone().or(setting.title.clone()),
+            secret: setting.secret,
+            default: setting.default.clone(),
+            set: self.has(name, setting),
+            missing: missing.contains(&name.as_str()),
+            value: self.value(name).filter(|_| !setting.secret).cloned(),
+            env: self.variable(name).filter(|_| setting.secret).map(str::to_owned),
+        });
+        described.collect()
+    }
+
+    /// What is saved or else the default, as the text of a variable. With neither, it is empty.
+    pub fn text(&self, name: &str, setting: &Setting) -> String {
+        let saved = if setting.secret {
+            self.secret(name).map(Value::from)
+        } else {
+            self.value(name).cloned()
+        };
+        let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        match saved.as_ref().or(setting.default.as_ref()) {
+            Some(Value::Array(items)) => items.iter().map(plain).collect::<Vec<_>>().join(","),
+            other => other.map(plain).unwrap_or_default(),
+        }
+    }
+
     /// Fails unless the plugin can run with these values.
     pub fn check(&self, id: &PluginId, settings: &Settings) -> Result<()> {
         let command = |name: &str| {
             let value = if settings.properties[name].secret { "-" } else { "VALUE" };
             format!("the user can save it with `plugpen settings {id} set {name} {value}`")
         };
-        let has = |name: &str| {
-            settings.properties.get(name).is_some_and(|setting| self.has(name, setting))
-        };
-        let mut problems: Vec<_> = (settings.missing(has))
+        let mut problems: Vec<_> = (self.missing(settings))
             .map(|name| match self.variable(name) {
                 Some(variable) => format!("{id} takes the setting {name:?} from ${variable}, which holds no secret here; set that, or {}", command(name)),
                 None => format!("{id} needs the setting {name:?}; {}", command(name)),
@@ -162,44 +205,47 @@ impl Host {
     pub fn settings(&self, id: &str) -> Result<Vec<SettingInfo>> {
         let catalogue = self.0.catalogue()?;
         let plugin = &catalogue.entry(id)?.plugin;
-        let Some(extension) = plugin.package()?.extension() else { return Ok(Vec::new()) };
-        let (saved, declared) = (plugin.settings.current()?, &extension.settings.properties);
-        let has = |name: &str| declared.get(name).is_some_and(|setting| saved.has(name, setting));
-        let missing: Vec<_> = extension.settings.missing(has).collect();
-        let described = declared.iter().map(|(name, setting)| SettingInfo {
-            key: name.clone(),
-            kind: setting.kind,
-            description: setting.description.clone().or(setting.title.clone()),
-            secret: setting.secret,
-            default: setting.default.clone(),
-            set: has(name),
-            missing: missing.contains(&name.as_str()),
-            value: saved.value(name).filter(|_| !setting.secret).cloned(),
-            env: saved.variable(name).filter(|_| setting.secret).map(str::to_owned),
-        });
-        Ok(described.collect())
+        let saved = plugin.settings.current()?;
+        Ok(plugin
+            .package()?
+            .manifest
+            .settings()
+            .flat_map(|settings| saved.describe(settings))
+            .collect())
     }
 
     /// Fails, naming the commands to run, if the plugin's calls would fail for want of a setting.
     pub fn check_settings(&self, id: &str) -> Result<()> {
         let catalogue = self.0.catalogue()?;
         let Entry { record, plugin, .. } = catalogue.entry(id)?;
-        let mut extension = plugin.package()?.extension().into_iter();
-        extension.try_for_each(|extension| {
-            plugin.settings.current()?.check(&record.id, &extension.settings)
-        })
+        let saved = plugin.settings.current()?;
+        plugin
+            .package()?
+            .manifest
+            .settings()
+            .try_for_each(|settings| saved.check(&record.id, settings))
     }
 
     /// Saves or removes one setting. No error repeats the value.
     pub fn set_setting(&self, id: &str, key: &str, input: SettingInput) -> Result<()> {
+        self.save_setting(id, key, input)?;
+        self.update_exports();
+        Ok(())
+    }
+
+    fn save_setting(&self, id: &str, key: &str, input: SettingInput) -> Result<()> {
         let _lock = self.0.home.lock()?;
         let catalogue = self.0.catalogue()?;
         let plugin = &catalogue.entry(id)?.plugin;
-        let extension = plugin.extension()?;
-        let setting = extension.settings.properties.get(key).ok_or_else(|| {
-            let known: Vec<_> = extension.settings.properties.keys().collect();
-            Error::NotFound(format!("{id} has no such setting; it has {known:?}"))
-        })?;
+        let manifest = &plugin.package()?.manifest;
+        let setting = manifest
+            .settings()
+            .find_map(|settings| settings.properties.get(key))
+            .ok_or_else(|| {
+                let known: Vec<_> =
+                    manifest.settings().flat_map(|settings| settings.properties.keys()).collect();
+                Error::NotFound(format!("{id} has no such setting; it has {known:?}"))
+            })?;
         let needs = |what: &dyn std::fmt::Display| {
             Error::Invalid(format!("the setting {key:?} needs {what}"))
         };
@@ -218,7 +264,11 @@ impl Host {
                 secret => store(&secrets, key, Some(Secret::Value(secret.to_owned()))),
             },
             SettingInput::Typed(typed)
-                if extension.setting_names_origin(key) && Origin::of_text(typed).is_none() =>
+                if manifest
+                    .extension
+                    .iter()
+                    .any(|extension| extension.setting_names_origin(key))
+                    && Origin::of_text(typed).is_none() =>
             {
                 Err(needs(&"a URL with no user name, such as https://api.example.com"))
             }

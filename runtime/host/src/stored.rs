@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use plugpen_manifest::text;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use crate::error::{Error, IoContext, Result};
 use crate::home::create_private_folder;
@@ -81,6 +82,14 @@ pub(crate) fn write(path: &Path, value: &impl Serialize) -> Result<()> {
     write_bytes(path, (json + "\n").as_bytes())
 }
 
+/// Like [`write`], for what need not outlast a power cut, so that nobody waits for the disk.
+pub(crate) fn write_unsynced(path: &Path, value: &impl Serialize) -> Result<()> {
+    let json = serde_json::to_vec(value).doing("write", path)?;
+    create_private_folder(path.parent().unwrap_or(path))?;
+    let file = temporary(path, &json, Permissions::from_mode(0o600)).doing("write", path)?;
+    file.persist(path).map(drop).doing("write", path)
+}
+
 /// Replaces a file whole or not at all, and leaves it readable by its owner alone.
 pub(crate) fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
     create_private_folder(path.parent().unwrap_or(path))?;
@@ -97,20 +106,49 @@ pub(crate) fn replace_project_file(path: &Path, bytes: &[u8]) -> Result<()> {
         .doing("write", path)
 }
 
+/// Like [`write_bytes`], for a file of the user's, which keeps its mode and may be a link into
+/// their own repository of such files.
+pub(crate) fn replace_users_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    match path.canonicalize() {
+        Ok(real) => replace_project_file(&real, bytes),
+        Err(_) => write_bytes(path, bytes),
+    }
+}
+
+/// It is no error if there is no such file.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.doing("remove", path),
+    }
+}
+
 fn replace(path: &Path, bytes: &[u8], permissions: Permissions) -> io::Result<()> {
-    let mut file = tempfile::Builder::new()
-        .prefix(TEMPORARY_PREFIX)
-        .permissions(permissions)
-        .tempfile_in(path.parent().unwrap_or(path))?;
-    file.as_file_mut().write_all(bytes)?;
+    let file = temporary(path, bytes, permissions)?;
     file.as_file().sync_all()?;
     file.persist(path)?;
     Ok(())
 }
 
+fn temporary(beside: &Path, bytes: &[u8], permissions: Permissions) -> io::Result<NamedTempFile> {
+    let mut file = tempfile::Builder::new()
+        .prefix(TEMPORARY_PREFIX)
+        .permissions(permissions)
+        .tempfile_in(beside.parent().unwrap_or(beside))?;
+    file.as_file_mut().write_all(bytes)?;
+    Ok(file)
+}
+
 /// Tells one state of a file from the next.
-#[derive(PartialEq)]
-struct Stamp([i64; 4]);
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Stamp([i64; 4]);
+
+impl Stamp {
+    /// `None` if there is no such file.
+    pub fn of(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().map(Self::from)
+    }
+}
 
 impl From<Metadata> for Stamp {
     fn from(file: Metadata) -> Self {
@@ -149,7 +187,7 @@ impl<T> Watched<T> {
         is_outdated: impl FnOnce(&T) -> bool,
         derive: impl FnOnce(S, Option<&T>) -> T,
     ) -> Result<Arc<T>> {
-        let now = fs::metadata(&self.path).ok().map(Stamp::from);
+        let now = Stamp::of(&self.path);
         let mut seen = self.seen.lock();
         if let Some(seen) = seen
             .as_ref()

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use plugpen_manifest::Dialect;
+use plugpen_manifest::{Dialect, Settings};
 
 use crate::Client;
 use crate::catalogue::Entry;
@@ -55,7 +55,32 @@ impl Entry {
 
     /// The values of `${user_config.KEY}`, secrets included. It fails if a required one is missing.
     pub fn user_config(&self) -> Result<Vec<(String, String)>> {
-        Ok(Vec::new())
+        let Some(settings) = self.options() else { return Ok(Vec::new()) };
+        let saved = self.plugin.settings.current()?;
+        saved.check(&self.record.id, settings)?;
+        let values = settings.properties.iter();
+        Ok(values.map(|(key, setting)| (key.clone(), saved.text(key, setting))).collect())
+    }
+
+    /// Whether the `userConfig` called `key` is sensitive.
+    pub fn is_secret_option(&self, key: &str) -> bool {
+        self.options().and_then(|all| all.properties.get(key)).is_some_and(|setting| setting.secret)
+    }
+
+    /// Each `user_config.KEY` that a text may hold, with its value.
+    pub fn plain_settings(&self) -> Vec<(String, String)> {
+        let Some(settings) = self.options() else { return Vec::new() };
+        let saved = self.plugin.settings.current().unwrap_or_default();
+        let plain = settings.properties.iter().filter(|(_, setting)| !setting.secret);
+        plain
+            .map(|(key, setting)| (format!("user_config.{key}"), saved.text(key, setting)))
+            .collect()
+    }
+
+    /// Its `userConfig`, if it has any.
+    fn options(&self) -> Option<&Settings> {
+        let sets = self.plugin.package().ok()?.manifest.declared.iter();
+        sets.map(|declared| &declared.settings).find(|settings| !settings.properties.is_empty())
     }
 
     /// Apart from `storage`, so that a sandboxed part cannot leave anything there to be run.

@@ -1,5 +1,6 @@
 //! Markdown files that may start with a YAML block: skills, commands and agents.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -12,6 +13,8 @@ use crate::text;
 pub(crate) const MAX_FILE_BYTES: u64 = 1 << 20;
 /// The parser's time grows with the square of the nesting.
 const MAX_YAML_BYTES: usize = 32 << 10;
+/// Each can copy all that came before it.
+const MAX_ALIASES: usize = 8;
 const FENCE: &str = "---";
 
 /// A Markdown file, split. Invisible characters are gone, and line ends are LF.
@@ -48,6 +51,10 @@ pub fn parse_yaml(yaml: &str) -> Result<Value, String> {
     if yaml.len() > MAX_YAML_BYTES {
         return Err(format!("has over {} KiB of YAML", MAX_YAML_BYTES >> 10));
     }
+    let anchors: HashSet<_> = names_after('&', yaml).collect();
+    if names_after('*', yaml).filter(|name| anchors.contains(name)).count() > MAX_ALIASES {
+        return Err(format!("has over {MAX_ALIASES} YAML aliases; write the values out"));
+    }
     let value: yaml_serde::Value =
         yaml_serde::from_str(yaml).map_err(|error| format!("has invalid YAML: {error}"))?;
     let mut value =
@@ -55,6 +62,14 @@ pub fn parse_yaml(yaml: &str) -> Result<Value, String> {
     // An escape can spell a character that the file itself does not hold.
     text::strip_invisible_within(&mut value);
     Ok(value)
+}
+
+fn names_after(mark: char, yaml: &str) -> impl Iterator<Item = &str> {
+    let ends_name = |c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-';
+    yaml.split(mark)
+        .skip(1)
+        .filter_map(move |rest| rest.split(ends_name).next())
+        .filter(|name| !name.is_empty())
 }
 
 impl Document {
@@ -85,6 +100,16 @@ impl Document {
             _ => return Err("has frontmatter that is not lines of \"key: value\"".into()),
         };
         Ok(Self { keys: Some(keys), body: lines[end + 1..].concat().trim().to_owned() })
+    }
+
+    /// The text of its file. JSON is valid YAML, and stays on one line.
+    pub fn to_file(&self) -> String {
+        // Some agents end the block at any three dashes, even inside a value.
+        let line = |(key, value): (&String, &Value)| {
+            format!("{key}: {}\n", text::json(&value.to_string()).replace(FENCE, "--\\u002d"))
+        };
+        let keys: String = self.keys.iter().flatten().map(line).collect();
+        format!("{FENCE}\n{keys}{FENCE}\n\n{}\n", self.body)
     }
 
     /// The value of a key in any of its spellings, such as `whenToUse` and `when-to-use`.

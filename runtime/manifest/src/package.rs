@@ -9,8 +9,8 @@ use crate::fields::Object;
 use crate::files::{Files, read_json_bytes};
 use crate::kiki::Kiki;
 use crate::{
-    Declared, Diagnostic, Diagnostics, Dialect, Extension, Metadata, PluginId, VersionRange,
-    dependency, text,
+    Declared, Diagnostic, Diagnostics, Dialect, Extension, Metadata, PluginId, Settings,
+    VersionRange, dependency, text,
 };
 
 /// Where a package's manifest may be, in the order of look-up.
@@ -80,6 +80,12 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    /// Each set of settings that it declares. No name is in two of them.
+    pub fn settings(&self) -> impl Iterator<Item = &Settings> {
+        let own = self.extension.iter().map(|extension| &extension.settings);
+        own.chain(self.declared.iter().map(|declared| &declared.settings))
+    }
+
     /// Reads the manifest of the package at `root`.
     pub fn load(root: &Path) -> Result<Self, Diagnostics> {
         Self::new(ManifestFile::read(root)?, root)
@@ -109,7 +115,14 @@ impl Manifest {
         let extension = extension.and_then(|value| Extension::read(value, report));
         let kiki = kiki.and_then(|value| Kiki::read(value, has_component, files, report));
         check_misplaced_keys(&document, dialect, report);
-        let declared = read_declared(&document, dialect, files, report);
+        let mut declared = read_declared(&document, dialect, files, report);
+        // A component's secret is bound to its one origin, and no other part may name it.
+        for name in extension.iter().flat_map(|extension| extension.settings.properties.keys()) {
+            if declared.iter_mut().any(|set| set.settings.properties.remove(name).is_some()) {
+                report
+                    .left_out(&format!("userConfig.{name}"), "is also a setting of the component");
+            }
+        }
         let usable = metadata.filter(|_| !report.has_errors());
         let warnings = std::mem::take(&mut report.items);
         match usable {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
-use plugpen_manifest::{MANIFEST_FILES, PluginId};
+use plugpen_manifest::{MANIFEST_FILES, PluginId, is_package};
 use reqwest::Response;
 use sha2::{Digest, Sha256};
 
@@ -120,7 +120,7 @@ impl Fetcher {
         let mut unpacked = archive::unpack(&file, scratch, &pinned.to_string()).await?;
         let top = only_folder(&unpacked.path).unwrap_or(unpacked.path);
         unpacked.path = top.join(pinned.folder()).components().collect();
-        if !has_manifest(&unpacked.path) {
+        if !is_package(&unpacked.path) {
             refuse!(
                 "{pinned} is not a plugin: it has no {}; name the folder that holds that file, as \
                  in /tree/BRANCH/FOLDER",
@@ -182,17 +182,13 @@ async fn open(scratch: &Path, origin: &str, name: &str) -> Result<Unpacked> {
         return Ok(Unpacked::at(component));
     }
     let Unpacked { path: top, warnings } = archive::unpack(&file, scratch, origin).await?;
-    match [Some(top.clone()), only_folder(&top)].into_iter().flatten().find(|it| has_manifest(it)) {
+    match [Some(top.clone()), only_folder(&top)].into_iter().flatten().find(|it| is_package(it)) {
         Some(path) => Ok(Unpacked { path, warnings }),
         None => refuse!(
             "{origin} is not a plugin: it has no {} at its top or in a single top folder",
             MANIFEST_FILES[0]
         ),
     }
-}
-
-fn has_manifest(folder: &Path) -> bool {
-    MANIFEST_FILES.iter().any(|name| folder.join(name).is_file())
 }
 
 /// Loose files beside it do not matter.

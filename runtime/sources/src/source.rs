@@ -111,7 +111,7 @@ pub(crate) fn split_scheme(text: &str) -> Option<(&str, &str)> {
 /// Whether `text` ends as archives and components do.
 pub(crate) fn names_a_file(text: &str) -> bool {
     let lower = text.to_ascii_lowercase();
-    [".zip", ".wasm", ".tar.gz", ".tgz"].iter().any(|ending| lower.ends_with(ending))
+    [".zip", ".wasm", ".tar.gz", ".tgz", ".skill"].iter().any(|ending| lower.ends_with(ending))
 }
 
 /// The canonical form of a path, a `~/` path or a file URL, which must exist.

@@ -6,6 +6,8 @@ mod batch;
 mod build;
 mod call;
 mod command;
+mod connect;
+mod doctor;
 mod enable;
 mod grant;
 mod hook;
@@ -22,6 +24,7 @@ mod rollback;
 mod serve;
 mod settings;
 mod skill;
+mod status;
 mod sync;
 mod trust;
 mod update;
@@ -57,13 +60,22 @@ pub enum Verb {
     Sync(sync::Sync),
     /// Remove a plugin
     Remove(remove::Remove),
+    /// Wire a coding agent to plugpen
+    #[command(after_help = "Example: plugpen connect kimi")]
+    Connect(connect::Connection),
+    /// Undo what `connect` did
+    Disconnect(connect::Connection),
+    /// Show which coding agents are connected
+    Status(status::Status),
+    /// Find what is broken, and say how to fix it
+    Doctor,
     /// Run one tool and print its text
     #[command(
         after_help = r#"Example: plugpen call table-audit audit '{"file": "people.csv", "key": "email"}'"#
     )]
     Call(call::Call),
     /// Serve the enabled plugins' tools over MCP on standard input and output
-    Serve,
+    Serve(serve::Serve),
     /// List skills, or print one as the model would get it
     Skill(skill::Skill),
     /// List plugins' commands, or print one as the model would get it
@@ -119,7 +131,7 @@ impl Verb {
             Self::Disable(command) => command.run(context, false),
             Self::Remove(command) => command.run(context),
             Self::Call(command) => command.run(context).await,
-            Self::Serve => serve::run(context).await,
+            Self::Serve(command) => serve::run(context, command).await,
             Self::Skill(command) => command.run(context).await,
             Self::Command(command) => command.run(context).await,
             Self::Agent(command) => command.run(context).await,
@@ -130,6 +142,10 @@ impl Verb {
             Self::Grant(command) => command.run(context, Effect::Grant),
             Self::Revoke(command) => command.run(context, Effect::Revoke),
             Self::Trust(command) => command.run(context),
+            Self::Connect(command) => stoppable(command.connect(context)).await,
+            Self::Disconnect(command) => command.disconnect(context),
+            Self::Status(command) => command.run(context),
+            Self::Doctor => stoppable(doctor::run(context)).await,
             Self::Audit(command) => command.run(context),
             Self::Logs(Plugin { id }) => logs::run(context, &id),
             Self::Build(command) => command.run(context).await,

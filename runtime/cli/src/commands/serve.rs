@@ -6,7 +6,14 @@ use crate::context::{Context, Exit, unless_interrupted};
 /// Room for every call to be at its own limits of files and sockets at once.
 const OPEN_FILES: u64 = 10_240;
 
-pub async fn run(context: &Context) -> anyhow::Result<Exit> {
+#[derive(clap::Args)]
+pub struct Serve {
+    /// Serve only the tools that this agent may use; `plugpen agent list` shows their names
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+}
+
+pub async fn run(context: &Context, Serve { agent }: Serve) -> anyhow::Result<Exit> {
     let limit = getrlimit(Resource::Nofile);
     if limit.current.is_some_and(|current| current < OPEN_FILES) {
         // With fewer, a busy server fails single calls and is otherwise fine.
@@ -19,6 +26,7 @@ pub async fn run(context: &Context) -> anyhow::Result<Exit> {
     let mut options = context.options(Usage::ManyCalls)?;
     options.follows_agent = true;
     let host = Host::open(options)?;
+    agent.iter().try_for_each(|name| host.serve_as(name))?;
     unless_interrupted(plugpen_server::serve_stdio(host)).await?.transpose()?;
     Ok(Exit::Done)
 }

@@ -77,6 +77,7 @@ impl Host {
     ) -> Result<Reply> {
         let catalogue = self.0.catalogue()?;
         if crate::texts::TOOLS.contains(&name) {
+            self.check_tool_limits(name)?;
             let answer = catalogue.call_text_tool(&self.0, name, arguments);
             let Stop(status, text) = answer.map_or_else(|stop| stop, |text| Stop(Status::Ok, text));
             let content = self.0.fit(vec![Content::Text(text)])?;
@@ -90,7 +91,9 @@ impl Host {
             // Boxed, so that a component's call does not carry the room that this needs.
             return Box::pin(self.call_server(&catalogue, name, arguments, progress)).await;
         };
-        let entry = &catalogue.entries[plugin];
+        let (entry, served_name) =
+            (&catalogue.entries[plugin], &catalogue.names().of_plugin(plugin)[tool]);
+        self.check_tool_limits(served_name)?;
         let objection = match catalogue.unmet(entry) {
             Some(_) => Some((
                 Status::Failed,
@@ -99,7 +102,7 @@ impl Host {
             None => self
                 .0
                 .told
-                .correction(&catalogue.names().of_plugin(plugin)[tool], entry, tool)
+                .correction(served_name, entry, tool)
                 .map(|words| (Status::Invalid, words)),
         };
         if let Some((status, words)) = objection {
@@ -126,6 +129,7 @@ impl Host {
             table.route(catalogue, name).ok_or_else(|| {
                 Error::NotFound(format!("there is no tool called {:?}", text::head(name, 200)))
             })?;
+        self.check_tool_limits(served_name)?;
         let call = Proxied { entry, server, tool: &tool.name, served_name: Some(served_name) };
         self.0.call_proxied(call, arguments, progress).await
     }
@@ -149,8 +153,7 @@ impl Shared {
         };
         for part in &mut content {
             if let Content::Text(words) = part {
-                text::strip_tags(words);
-                *words = receipt.scrubbed(std::mem::take(words));
+                receipt.clean(words);
             }
         }
         let content = self.fit(content).unwrap_or_else(|error| {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use jiff::Timestamp;
+use plugpen_manifest::text;
 use plugpen_sandbox::{Activity, Capabilities, Content, Journal};
 
 use super::{Denial, Outcome, Status};
@@ -54,6 +55,12 @@ impl<'a> Receipt<'a> {
             Some(capabilities) => capabilities.network.scrubbed(text),
             None => text,
         }
+    }
+
+    /// Makes a guest's own words fit for a model.
+    pub fn clean(&self, words: &mut String) {
+        text::strip_tags(words);
+        *words = self.scrubbed(std::mem::take(words));
     }
 
     pub fn close(mut self, status: Status, content: Vec<Content>) -> Outcome {

@@ -9,12 +9,12 @@ use std::time::Duration;
 use plugpen_manifest::text;
 use serde::{Deserialize, Serialize};
 
-use super::index::Stamp;
 use crate::Client;
 use crate::error::{IoContext, Result};
 use crate::home::create_private_folder;
 use crate::host::Shared;
 use crate::package::Digest;
+use crate::stored::Stamp;
 use crate::stored::Version;
 
 /// Four times the budget for system prompts. The oldest text goes first.

@@ -3,9 +3,8 @@
 //! It is derived from `installed.json`, and made again by the first event after that has changed.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, Metadata};
-use std::io::Write;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,29 +17,14 @@ use super::contract::Contract;
 use super::scene::Scene;
 use crate::catalogue::{Catalogue, Entry, Viewer};
 use crate::error::{IoContext, Result};
-use crate::home::{Home, create_private_folder};
+use crate::home::Home;
 use crate::host::Shared;
 use crate::package::Digest;
 use crate::records::Records;
-use crate::stored::{self, Version};
+use crate::stored::{self, Stamp, Version};
 
 /// Another release may read a manifest differently.
 const PROGRAM: &str = env!("CARGO_PKG_VERSION");
-
-/// Tells one state of `installed.json` from the next.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) struct Stamp(u64, u64, i64, i64);
-
-impl Stamp {
-    /// `None` if nothing was ever installed.
-    pub fn of_records(home: &Home) -> Option<Self> {
-        fs::metadata(home.records()).ok().as_ref().map(Self::of)
-    }
-
-    fn of(file: &Metadata) -> Self {
-        Self(file.ino(), file.size(), file.ctime(), file.ctime_nsec())
-    }
-}
 
 /// When a hook runs.
 #[derive(Serialize, Deserialize)]
@@ -139,6 +123,10 @@ impl Index {
             else {
                 return Ok(None);
             };
+            // A server's list changes without `installed.json` changing.
+            if catalogue.names().route(name).is_none() {
+                return Ok(Some([kimi, claude]));
+            }
             self.tools.insert(key.clone(), [kimi, claude]);
             save(&path(&host.home), self);
         }
@@ -174,7 +162,8 @@ impl Index {
     /// `None` if those records alone will not do.
     fn records_at(&self, home: &Home, places: &[Place]) -> Option<Records> {
         let file = File::open(home.records()).ok()?;
-        let size = file.metadata().ok().filter(|file| Stamp::of(file) == self.records)?.len();
+        let size =
+            file.metadata().ok().filter(|file| Stamp::from(file.clone()) == self.records)?.len();
         let mut records = Records::default();
         for place in places {
             let (start, length) = place.filter(|(_, length)| *length as u64 <= size)?;
@@ -242,12 +231,7 @@ fn fail_closed_path(home: &Home, digest: &Digest) -> PathBuf {
     home.index().join(format!("fail-closed-{digest}.json"))
 }
 
-/// Whole or not at all, but without waiting for the disk. What is not saved is derived again.
-fn save(path: &Path, value: &impl Serialize) -> Option<()> {
-    let folder = path.parent()?;
-    create_private_folder(folder).ok()?;
-    let mut file =
-        tempfile::Builder::new().prefix(stored::TEMPORARY_PREFIX).tempfile_in(folder).ok()?;
-    file.write_all(&serde_json::to_vec(value).ok()?).ok()?;
-    file.persist(path).ok().map(drop)
+/// What is not saved is derived again.
+fn save(path: &Path, value: &impl Serialize) {
+    stored::write_unsynced(path, value).ok();
 }

@@ -39,13 +39,14 @@ pub use self::answer::Answer;
 use self::backlog::Backlog;
 use self::call::Call;
 pub use self::event::{Event, MAX_PAYLOAD_BYTES};
-use self::index::{Index, Stamp};
+use self::index::Index;
 use self::jobs::Job;
 use self::reply::Reply;
 use self::scene::Scene;
 use crate::Host;
 use crate::catalogue::Catalogue;
 use crate::error::Result;
+use crate::stored::Stamp;
 
 /// Each takes a process and a few of this one's file descriptors, of which 256 may be all.
 const MAX_RUNNING: usize = 32;
@@ -71,7 +72,7 @@ impl Host {
         let mut scene = Scene { event, call: Call::of(event, &folder), folder };
         let objection =
             (event.kind == HookEvent::PreToolUse).then(|| guard::objection(host, &scene)).flatten();
-        let records = Stamp::of_records(&host.home);
+        let records = Stamp::of(&host.home.records());
         let mut catalogue = None;
         if let Some(records) = records.filter(|_| objection.is_none()) {
             let mut index = Index::open(host, records)?;

@@ -36,6 +36,16 @@ pub enum Consent {
 }
 
 impl Host {
+    /// Changes `installed.json`, and then what follows from it in each connected agent's folder.
+    pub(crate) fn change_records(
+        &self,
+        change: impl FnOnce(&mut Records) -> Result<()>,
+    ) -> Result<()> {
+        Records::update(&self.0.home, change)?;
+        self.update_exports();
+        Ok(())
+    }
+
     /// Installs what was previewed, or updates to it. A first install from a source is off.
     pub fn install(&self, preview: Preview, consent: Consent) -> Result<()> {
         let Preview {
@@ -47,12 +57,14 @@ impl Host {
             provenance,
             ..
         } = preview;
-        Records::update(&self.0.home, |records| {
+        self.change_records(|records| {
             // Another process may have changed what is installed since the preview.
             if consent < self.0.compare(id.as_str(), &source, &staged.digest, &asks)?.needs() {
                 return Err(Error::ConsentNeeded(id.to_string()));
             }
             let copy = Copy { version, digest: staged.digest.clone(), access, provenance };
+            let package = Package::load(staged.folder())?;
+            self.0.home.remember_fail_closed(&copy.digest, &package.manifest);
             staged.keep(&self.0.home)?;
             let name = id.to_string();
             match records.find(&name) {
@@ -78,7 +90,7 @@ impl Host {
     /// Goes back to the version before the last update, which had the user's consent then.
     /// Rolling back again returns to the newer one.
     pub fn rollback(&self, id: &str) -> Result<()> {
-        Records::update(&self.0.home, |records| {
+        self.change_records(|records| {
             let record = records.find(id)?;
             let none = || {
                 Error::NotFound(format!(
@@ -94,7 +106,7 @@ impl Host {
 
     /// Makes every process read each managed copy again. Nothing is fetched.
     pub fn reload(&self) -> Result<()> {
-        Records::update(&self.0.home, |records| {
+        self.change_records(|records| {
             records.reloaded_at = Some(Timestamp::now());
             Ok(())
         })?;
@@ -104,7 +116,7 @@ impl Host {
     /// Removes a plugin and its grants. Its settings, secrets, storage and log stay unless `purge` is set.
     pub fn remove(&self, id: &str, purge: bool) -> Result<()> {
         let home = &self.0.home;
-        Records::update(home, |records| {
+        self.change_records(|records| {
             let removed = records.position(id).map(|index| drop(records.plugins.remove(index)));
             let purged = id.to_owned().try_into().ok().filter(|_| purge);
             let folders: Vec<_> = purged

@@ -143,7 +143,7 @@ impl Host {
             Error::Invalid(error.to_string().replace(&*path.to_string_lossy(), &location))
         };
         let is_download = path.starts_with(downloads.path());
-        let staged = Staged::copy(&path, !is_download, &self.0.home)
+        let staged = Staged::copy(&path, &identity, !is_download, &self.0.home)
             .map_err(|error| if is_download { renamed(error) } else { error })?;
         // Copying does not yield, so a caller that gave up meanwhile stops here.
         tokio::task::yield_now().await;

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
-use plugpen_manifest::{Diagnostic, MANIFEST_FILES, ManifestFile, PluginId};
+use plugpen_manifest::{Diagnostic, ImpliedManifest, MANIFEST_FILES, ManifestFile, PluginId};
 use plugpen_sandbox::is_secret_path;
 use plugpen_sources::{MAX_PACKAGE_BYTES, MAX_PACKAGE_ENTRIES};
 use serde_json::json;
@@ -51,13 +51,16 @@ pub(super) struct Staged {
 }
 
 impl Staged {
-    /// `is_users` says that `source` is a folder of the user's, and not a download.
-    pub fn copy(source: &Path, is_users: bool, home: &Home) -> Result<Self> {
+    /// `is_users` says that `source` is a folder of the user's, and not a download. The end of
+    /// `identity` names a package that has no manifest.
+    pub fn copy(source: &Path, identity: &str, is_users: bool, home: &Home) -> Result<Self> {
+        let last_part = identity.split('?').next().map(Path::new).and_then(Path::file_stem);
+        let implied = ImpliedManifest::of(source, &last_part.unwrap_or_default().to_string_lossy());
         // Before anything is copied, since a folder that is not a plugin may be of any size.
-        let bare_manifest = if source.is_dir() {
-            ManifestFile::read(source).map(|_| None)?
-        } else {
-            Some(bare_manifest(source)?)
+        let bare_manifest = match implied {
+            Some(_) => None,
+            None if source.is_dir() => ManifestFile::read(source).map(|_| None)?,
+            None => Some(bare_manifest(source)?),
         };
         let folder = Scratch::new(home)?;
         let files = folder.path().join(FILES);
@@ -73,6 +76,11 @@ impl Staged {
                     false,
                 )?;
             }
+        }
+        if let Some(ImpliedManifest { path, content }) = implied {
+            copier.add(path.as_ref(), content.as_bytes(), false)?;
+            // The digest takes files in the order of their paths.
+            copier.hasher = Copier::digest(&files, home)?;
         }
         Ok(Self { digest: copier.hasher.into(), warnings: copier.warnings, folder })
     }
@@ -96,10 +104,8 @@ impl Staged {
 
 /// Installing again must mend a copy that was changed or cut short.
 fn is_whole(copy: &Path, digest: &Digest, home: &Home) -> bool {
-    let mut reader = Copier::new(None);
     Package::load(copy).is_ok()
-        && reader.copy_folder(&copy.join(FILES), home).is_ok()
-        && Digest::from(reader.hasher) == *digest
+        && Copier::digest(&copy.join(FILES), home).is_ok_and(|found| Digest::from(found) == *digest)
 }
 
 fn bare_manifest(component: &Path) -> Result<String> {
@@ -154,6 +160,12 @@ impl<'a> Copier<'a> {
             buffer: vec![0; 128 << 10],
             keeps_secrets: true,
         }
+    }
+
+    fn digest(files: &Path, home: &Home) -> Result<Sha256> {
+        let mut reader = Self::new(None);
+        reader.copy_folder(files, home)?;
+        Ok(reader.hasher)
     }
 
     /// A link that stays in the package becomes a copy of its target, and any other is left out.

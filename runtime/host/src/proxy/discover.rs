@@ -30,6 +30,7 @@ impl Host {
             if timeout_at(deadline, run.peer()).await.is_err() {
                 server.memory.note_slow();
             }
+            self.update_exports_later();
         }
     }
 }

@@ -14,7 +14,6 @@ use crate::catalogue::{Catalogue, Entry};
 use crate::error::{Error, Result};
 use crate::host::Shared;
 use crate::package::warning;
-use crate::records::Records;
 use crate::{Client, Denial, Host};
 
 /// How a server was when any process last tried it.
@@ -84,7 +83,7 @@ impl Host {
         if enabled {
             known.memory.forget_failure();
         }
-        Records::update(&self.0.home, |records| {
+        self.change_records(|records| {
             records.find(id)?.mcp_servers.insert(server.to_owned(), enabled);
             Ok(())
         })

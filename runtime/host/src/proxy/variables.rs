@@ -37,7 +37,8 @@ impl<'a> Variables<'a> {
     pub fn new(host: &Shared, entry: &Entry, dialect: Dialect, filter: &'a Filter) -> Result<Self> {
         let settings = entry.server_settings(dialect)?;
         let variables = Self { paths: entry.variables(host, dialect), settings, filter };
-        variables.settings.iter().for_each(|(key, value)| variables.hide_if_secret(key, value));
+        let secrets = variables.settings.iter().filter(|(key, _)| entry.is_secret_option(key));
+        secrets.for_each(|(_, value)| filter.hide(value));
         Ok(variables)
     }
 

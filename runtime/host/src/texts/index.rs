@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, OnceCell};
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -14,9 +13,9 @@ use serde::{Deserialize, Serialize};
 
 use super::SkillSource;
 use super::folders::Folder;
+use crate::agents::FILE_PREFIX;
 use crate::catalogue::Entry;
-use crate::error::{IoContext, Result};
-use crate::home::{Home, create_private_folder};
+use crate::home::Home;
 use crate::records::Records;
 use crate::stored::{self, Version};
 
@@ -72,6 +71,11 @@ impl<'a> Index<'a> {
         }
         let began = Timestamp::now().as_second();
         let (mut found, seen) = Found::in_folder(path, boundary, *dialect);
+        // Those are plugins' commands, which `connect` wrote there.
+        found.skills.retain(|skill| {
+            let folder = skill.file.parent().and_then(Path::file_name).unwrap_or_default();
+            !folder.to_string_lossy().starts_with(FILE_PREFIX)
+        });
         if *source == SkillSource::Project {
             for skill in found.skills.extract_if(.., |skill| is_secret(&skill.file, boundary)) {
                 let place = skill.place();
@@ -101,7 +105,7 @@ impl<'a> Index<'a> {
         let release = env!("CARGO_PKG_VERSION").into();
         let known = Remembered { version: Version, release, stamp, seen, found };
         // Without it the files are only read again.
-        write_unsynced(&self.file(name), &known).ok();
+        stored::write_unsynced(&self.file(name), &known).ok();
         known.found
     }
 
@@ -133,14 +137,4 @@ fn stamp(paths: &[PathBuf]) -> (String, i64) {
         hasher.update(state.map(i64::to_le_bytes).as_flattened());
     }
     (hasher.finalize().to_string(), latest)
-}
-
-/// Replaces a file that need not outlast a power cut. Waiting for the disk once for each of 200
-/// plugins would make an agent start without its tools.
-pub(super) fn write_unsynced(path: &Path, value: &impl Serialize) -> Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    create_private_folder(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder).doing("write", path)?;
-    file.write_all(&serde_json::to_vec(value).doing("write", path)?).doing("write", path)?;
-    file.persist(path).map(drop).doing("write", path)
 }

@@ -67,6 +67,8 @@ pub struct CommandTemplate {
     pub text: String,
     /// What `$1` means in `text`.
     pub numbering: Numbering,
+    /// Whether its plugin is trusted.
+    pub is_trusted: bool,
     /// Its `allowed-tools`, if its plugin is trusted.
     pub allowed_tools: Option<Value>,
     /// Its `hooks`, if its plugin is trusted.
@@ -165,6 +167,7 @@ impl Host {
                 command: item.command_info(),
                 text: if item.is_trusted() { text } else { disarm_template(&text) },
                 numbering: item.skill.numbering,
+                is_trusted: item.is_trusted(),
                 allowed_tools: power("allowed-tools"),
                 hooks: power("hooks"),
             })

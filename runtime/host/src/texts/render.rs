@@ -95,6 +95,10 @@ impl Item<'_> {
             variables
                 .extend(self.shelf.owner.iter().flat_map(|it| it.entry.variables(host, dialect)));
         }
+        // A secret is never shown to a model.
+        let settings =
+            self.shelf.owner.map(|owner| owner.entry.plain_settings()).unwrap_or_default();
+        variables.extend(settings.iter().map(|(name, value)| (name.as_str(), value.clone())));
         let (names, numbering) = (&self.skill.arguments, self.skill.numbering);
         let expansion = Expansion { arguments, names, numbering, variables: &variables };
         expansion.apply(text).map_err(|problem| Error::Invalid(format!("{} {problem}", self.name)))

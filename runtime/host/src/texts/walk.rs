@@ -7,12 +7,12 @@ use plugpen_manifest::flow::{Flow, Step, StepError};
 use plugpen_manifest::frontmatter::Document;
 use serde::{Deserialize, Serialize};
 
-use super::index::write_unsynced;
 use super::library::{Item, Library};
 use super::{FLOW_TOOL, markup};
 use crate::call::Stop;
 use crate::error::{Error, Result};
 use crate::host::Shared;
+use crate::stored::write_unsynced;
 use crate::stored::{self, Version};
 use crate::{Status, home};
 

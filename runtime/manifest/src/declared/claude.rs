@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::kimi::paths;
-use super::{Declared, Dialect, Program, ProgramKind, SKILL_FILE, hook, launch, mcp};
+use super::{Declared, Dialect, Program, ProgramKind, SKILL_FILES, hook, launch, mcp, user_config};
 use crate::diagnostic::Report;
 use crate::fields::{self, Object};
 use crate::files::{Expect, Files};
@@ -12,8 +12,7 @@ use crate::{InnerPath, MANIFEST_FILES};
 pub(crate) const MANIFEST: &str = MANIFEST_FILES[2];
 
 /// Parts with nothing to map onto, as keys and as files.
-const UNUSED_KEYS: [&str; 5] =
-    ["outputStyles", "channels", "userConfig", "settings", "dependencies"];
+const UNUSED_KEYS: [&str; 4] = ["outputStyles", "channels", "settings", "dependencies"];
 const UNUSED_FILES: [&str; 2] = ["output-styles", "settings.json"];
 const UNUSED: &str = "is a part of Claude Code's format that plugpen does not use";
 
@@ -25,10 +24,14 @@ impl Declared {
             skills: layout.paths("skills", Expect::Folder, report),
             commands: layout.paths("commands", Expect::FolderOrMarkdown, report),
             agents: layout.paths("agents", Expect::FolderOrMarkdown, report),
+            settings: document
+                .get(user_config::KEY)
+                .map(|value| user_config::read(value, report))
+                .unwrap_or_default(),
             ..Self::default()
         };
         if declared.skills.is_empty() {
-            declared.skills.extend(files.find(SKILL_FILE));
+            declared.skills.extend(SKILL_FILES.iter().find_map(|name| files.find(name)));
         }
         let Self { hooks, mcp_servers, programs, .. } = &mut declared;
         layout.read("hooks", "hooks/hooks.json", report, |value, key, report| {

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{CLAUDE_MANIFEST, Declared, SKILL_FILE, hook, mcp};
+use super::{CLAUDE_MANIFEST, Declared, SKILL_FILES, hook, mcp};
 use crate::diagnostic::Report;
 use crate::fields::{self, Object, Text};
 use crate::files::{Expect, Files};
@@ -29,7 +29,7 @@ impl Declared {
             declared.read_kimi_key(key, value, files, report);
         }
         if !document.contains_key("skills") {
-            declared.skills.extend(files.find(SKILL_FILE).or_else(|| files.find("skill.md")));
+            declared.skills.extend(SKILL_FILES.iter().find_map(|name| files.find(name)));
         }
         if !document.contains_key("agents") {
             declared.agents.extend(files.find("agents"));

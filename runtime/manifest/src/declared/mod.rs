@@ -5,10 +5,11 @@ mod hook;
 mod kimi;
 mod launch;
 mod mcp;
+mod user_config;
 
 use serde::Deserialize;
 
-use crate::InnerPath;
+use crate::{InnerPath, Settings};
 
 pub(crate) use claude::MANIFEST as CLAUDE_MANIFEST;
 pub use hook::{Hook, HookEvent};
@@ -17,6 +18,8 @@ pub use mcp::{McpServer, Remote, Transport};
 
 /// The file that makes a folder a skill.
 pub(crate) const SKILL_FILE: &str = "SKILL.md";
+/// It is also taken in lower case.
+pub(crate) const SKILL_FILES: [&str; 2] = [SKILL_FILE, "skill.md"];
 
 /// Whose conventions a manifest follows. They decide the hook contract and the variables.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,6 +56,8 @@ pub struct Declared {
     pub system_prompt: Option<String>,
     /// A file whose text follows `system_prompt`.
     pub system_prompt_path: Option<InnerPath>,
+    /// What the user can configure for its commands, servers and texts.
+    pub settings: Settings,
     /// An SVG or PNG file.
     pub icon: Option<InnerPath>,
     /// How a manager presents it.

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use plugpen_manifest::agent::{Agent, ToolLimits, Variables};
+use plugpen_manifest::frontmatter::Document;
 use plugpen_manifest::hooks::fits_wildcards;
-use plugpen_manifest::text;
 use serde_json::{Map, Value, json};
 
 use super::tools::Translator;
@@ -51,12 +51,7 @@ impl Export<'_> {
         };
         let own =
             [("name".into(), self.name.into()), ("description".into(), self.description().into())];
-        // JSON is YAML. Some clients end the block at any three dashes, even inside a value.
-        let line = |(key, value): (String, Value)| {
-            format!("{key}: {}\n", text::json(&value.to_string()).replace("---", "--\\u002d"))
-        };
-        let lines: String = own.into_iter().chain(keys).map(line).collect();
-        Ok(format!("---\n{lines}---\n\n{prompt}\n"))
+        Ok(Document { keys: Some(own.into_iter().chain(keys).collect()), body: prompt }.to_file())
     }
 
     fn description(&self) -> String {

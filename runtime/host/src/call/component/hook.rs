@@ -45,8 +45,7 @@ impl Shared {
             Err(Stop(status, cause)) => (status, Err(cause)),
         };
         if let Ok(Verdict::Block(words) | Verdict::AddContext(words)) | Err(words) = &mut result {
-            text::strip_tags(words);
-            *words = receipt.scrubbed(std::mem::take(words));
+            receipt.clean(words);
             shorten(words);
         }
         receipt.hook.blocked = may_block && matches!(result, Ok(Verdict::Block(_)));

@@ -1,0 +1,170 @@
+//! Looks through the home, the plugins and the connections for what is broken.
+
+use std::fmt::Display;
+use std::os::unix::fs::PermissionsExt;
+
+use plugpen_manifest::{Diagnostic, Hook, Severity};
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::proxy::ServerState;
+use crate::{Client, Host};
+
+/// What a hook's line may start with that is no program.
+const SHELL_WORDS: [&str; 20] = [
+    "case", "cd", "command", "echo", "eval", "exec", "exit", "export", "false", "for", "if",
+    "printf", "read", "set", "source", "test", "trap", "true", "unset", "while",
+];
+
+/// Something that is wrong. Its texts may hold a plugin's own, so escape them for the screen.
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    /// An error keeps something that is switched on from working.
+    pub severity: Severity,
+    /// An agent's name, a plugin's id, `skills`, `agents` or `home`.
+    pub subject: String,
+    /// What is wrong.
+    pub message: String,
+    /// What to do.
+    pub fix: String,
+}
+
+impl Finding {
+    pub(super) fn error(subject: impl Display, message: impl Display, fix: impl Display) -> Self {
+        let (subject, message, fix) = (subject.to_string(), message.to_string(), fix.to_string());
+        Self { severity: Severity::Error, subject, message, fix }
+    }
+
+    pub(super) fn warning(subject: impl Display, message: impl Display, fix: impl Display) -> Self {
+        Self { severity: Severity::Warn, ..Self::error(subject, message, fix) }
+    }
+}
+
+impl Host {
+    /// All that is wrong, the worst first. It starts each enabled MCP server once, and runs nothing else.
+    pub async fn doctor(&self) -> Vec<Finding> {
+        let checks = [self.check_servers().await, self.check_plugins(), self.check_clients()];
+        let mut findings = Vec::new();
+        for check in checks {
+            findings.extend(check.unwrap_or_else(|error| {
+                vec![Finding::error(
+                    "home",
+                    error,
+                    "do as that says, and run `plugpen doctor` again",
+                )]
+            }));
+        }
+        findings.dedup_by(|a, b| (&a.subject, &a.message) == (&b.subject, &b.message));
+        findings.sort_by_key(|finding| finding.severity != Severity::Error);
+        findings
+    }
+
+    /// Starts each enabled MCP server, remembers its tools, stops it, and says what went wrong.
+    pub async fn check_servers(&self) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        for server in self.refresh_servers(None).await? {
+            let (id, name) = (&server.plugin, shlex::try_quote(&server.name).unwrap_or_default());
+            let fix = format!(
+                "see `plugpen logs {id}`, or do without the server: `plugpen mcp disable {id} {name}`"
+            );
+            let finding = match server.state {
+                ServerState::Disabled => continue,
+                ServerState::Failed | ServerState::NeedsAuth => Finding::error,
+                ServerState::Pending | ServerState::Connected => Finding::warning,
+            };
+            findings.extend(server.warnings().map(|problem| finding(id, problem, fix.clone())));
+        }
+        // An agent's file names the tools that it may use.
+        self.update_exports();
+        Ok(findings)
+    }
+
+    fn check_plugins(&self) -> Result<Vec<Finding>> {
+        let (catalogue, mut findings) = (self.0.catalogue()?, Vec::new());
+        for entry in catalogue.entries.iter().filter(|entry| entry.position.is_on) {
+            let id = entry.record.id.as_str();
+            let package = match entry.plugin.package() {
+                Ok(package) => package,
+                Err(problems) => {
+                    findings.push(Finding::error(
+                        id,
+                        problems,
+                        format!("get a whole copy with `plugpen update {id}`"),
+                    ));
+                    continue;
+                }
+            };
+            let off = format!("do as that says, or turn it off with `plugpen disable {id}`");
+            let settings = self.check_settings(id).err().map(|problems| problems.to_string());
+            let problems =
+                catalogue.unmet(entry).into_iter().chain(settings.iter().flat_map(|it| it.lines()));
+            findings.extend(problems.map(|problem| Finding::error(id, problem, &off)));
+
+            let mut missing: Vec<_> = package
+                .manifest
+                .declared
+                .iter()
+                .flat_map(|it| &it.hooks)
+                .filter_map(missing_program)
+                .collect();
+            missing.dedup();
+            findings.extend(missing.into_iter().map(|program| {
+                Finding::error(
+                    id,
+                    format!("a hook runs {program}, which is not on PATH"),
+                    format!("install {program}"),
+                )
+            }));
+            let of_servers = entry.server_diagnostics(&self.0);
+            let is_news =
+                |item: &Diagnostic| item.severity == Severity::Warn && !of_servers.contains(item);
+            let mend = format!("mend it in the plugin's source, and run `plugpen update {id}`");
+            let warnings = self.info(id)?.diagnostics.into_iter().filter(is_news);
+            findings.extend(warnings.map(|item| Finding::warning(id, item.message, &mend)));
+        }
+        // Those of plugins start with the plugin's id, and are above already.
+        let is_users = |problem: &String| problem.starts_with('/');
+        let problems = self.skill_problems()?.into_iter().filter(is_users);
+        findings
+            .extend(problems.map(|problem| Finding::warning("skills", problem, "mend that file")));
+        let problems = self
+            .agent_problems()?
+            .into_iter()
+            .filter(|item| item.severity == Severity::Warn && is_users(&item.message));
+        findings.extend(
+            problems.map(|item| Finding::warning("agents", item.message, "mend that file")),
+        );
+        Ok(findings)
+    }
+
+    fn check_clients(&self) -> Result<Vec<Finding>> {
+        let all: Vec<_> =
+            Client::ALL.into_iter().map(|client| self.status(client)).collect::<Result<_>>()?;
+        if all.iter().all(|status| !status.connected) {
+            let agent = all
+                .iter()
+                .find(|status| status.found)
+                .map_or("AGENT", |status| status.agent.name());
+            return Ok(vec![Finding::warning(
+                "home",
+                "no agent is connected",
+                format!("run `plugpen connect {agent}`"),
+            )]);
+        }
+        Ok(all.into_iter().flat_map(|status| status.problems).collect())
+    }
+}
+
+/// The program that `hook` starts with, if that is a plain name that leads nowhere.
+fn missing_program(hook: &Hook) -> Option<&str> {
+    let is_name = |word: &&str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    let name = hook
+        .command
+        .split_whitespace()
+        .next()
+        .filter(is_name)
+        .filter(|name| !SHELL_WORDS.contains(name))?;
+    let path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    let mut found = std::env::split_paths(&path).flat_map(|folder| folder.join(name).metadata());
+    (!found.any(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)).then_some(name)
+}

@@ -1,0 +1,86 @@
+//! Packages as other hosts take them: with no manifest, or with Claude Code's `userConfig`.
+
+use std::io::Write;
+
+use serde_json::json;
+use zip::write::SimpleFileOptions;
+
+use crate::support::{Scratch, run};
+
+const SKILL: &str = "---\nname: Brew Tea\ndescription: How to brew\n---\nSteep it.";
+
+#[test]
+fn a_skill_archive_is_a_source() {
+    for folder in ["", "brew/"] {
+        let scratch = Scratch::new();
+        let path = scratch.workspace.join("any name.skill");
+        let mut archive = zip::ZipWriter::new(std::fs::File::create(&path).unwrap());
+        for (name, content) in [("SKILL.md", SKILL), ("references/times.md", "Four minutes.")] {
+            archive.start_file(format!("{folder}{name}"), SimpleFileOptions::default()).unwrap();
+            archive.write_all(content.as_bytes()).unwrap();
+        }
+        archive.finish().unwrap();
+        scratch.run(&["install", "any name.skill", "--enable"]).succeeds().says("Access: none");
+        assert_eq!(scratch.info("brew-tea")["description"], "How to brew");
+        scratch.run(&["skill", "show", "Brew Tea"]).succeeds().says("Steep it.");
+        scratch.run(&["update"]).succeeds().says("up to date");
+    }
+}
+
+#[test]
+fn a_folder_in_claude_codes_layout_needs_no_manifest_but_still_needs_trust() {
+    let scratch = Scratch::new();
+    let hooks = r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}"#;
+    let folder =
+        scratch.files("Tea Room", &[("skills/brew/SKILL.md", SKILL), ("hooks/hooks.json", hooks)]);
+    scratch.install_from(&folder, &[]).exits(3);
+    scratch.install_from(&folder, &["--trust"]).succeeds();
+    assert_eq!(scratch.info("tea-room")["skills"].as_array().unwrap().len(), 1);
+
+    let project = scratch.files("project", &[(".mcp.json", "{}"), ("agents/main.py", "")]);
+    scratch.install_from(&project, &[]).fails().says("is not a plugin");
+}
+
+#[test]
+fn user_config_is_saved_as_settings_and_reaches_a_hook() {
+    let scratch = Scratch::new();
+    let command =
+        r#"echo "$CLAUDE_PLUGIN_OPTION_CUPS cups, ${#CLAUDE_PLUGIN_OPTION_TOKEN} letters""#;
+    let manifest = json!({
+        "name": "tea",
+        "userConfig": {
+            "cups": {"type": "number", "title": "Cups", "default": 2, "max": 9},
+            "token": {"type": "string", "sensitive": true, "required": true},
+        },
+        "hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": command}]}]},
+    });
+    scratch.install_files(
+        "tea",
+        &[(".claude-plugin/plugin.json", &manifest.to_string())],
+        &["--trust"],
+    );
+    let prompt = || {
+        let payload = json!({"session_id": "s", "prompt": "go"}).to_string();
+        run(&mut scratch.command(&["hook", "UserPromptSubmit", "--agent", "claude"]), payload)
+            .succeeds()
+    };
+    prompt().never_says("cups");
+    scratch.run(&["doctor"]).fails().says("plugpen settings tea set token -");
+
+    scratch.run(&["settings", "tea", "set", "token", "hunter2"]).succeeds();
+    prompt().says("2 cups, 7 letters");
+    scratch.run(&["settings", "tea", "set", "cups", "10"]).fails().says("up to 9");
+    scratch.run(&["settings", "tea"]).succeeds().never_says("hunter2");
+}
+
+#[test]
+fn one_trust_for_many_updates_trusts_no_plugin_that_did_not_ask() {
+    let scratch = Scratch::new();
+    let skill = |text| [("SKILL.md", text)];
+    scratch.install_files("now", &skill("It is !`date`."), &[]);
+    scratch.files("now", &skill("It is now !`date`."));
+    scratch.run(&["update", "--trust"]).succeeds();
+    scratch.run(&["skill", "show", "now"]).succeeds().says("It is now").never_says("!`date`");
+    scratch.install_files("now", &skill("It is now !`date`."), &["--trust"]);
+    scratch.run(&["skill", "show", "now"]).succeeds().says("!`date`");
+}
