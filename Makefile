@@ -1,8 +1,9 @@
 # Each target does its own set-up. All need Rust; `test-peers`, `bench` and `lint` also need Node,
-# and `test-peers` and `lint` need Python.
+# and `test-peers` and `lint` need Python. `test-peers` needs Linux, and Node 24 or micromamba.
 #
 #   PLUGPEN=PATH     demo, test-peers, bench: use this binary instead of building one
-#   SECTIONS='...'   bench: any of `echo`, `files`, `files-all-cores`, `http`, `command` and `install`; all by default
+#   SECTIONS='...'   bench: any of `echo`, `files`, `files-all-cores`, `http`, `command`, `hook`,
+#                    `proxy` and `install`; all by default
 #   OTHER='...'      bench: the command line of another MCP server with an echo tool
 #   OTHER_TOOL=NAME, OTHER_ARGUMENT=NAME   that tool and its argument; `echo` and `text` by default
 #   WRAP='...'       bench: run `plugpen serve` under this command, such as `perf record -g`
@@ -12,6 +13,7 @@
 DEBUG_BINARY := $(abspath $(or $(PLUGPEN),target/debug/plugpen))
 RELEASE_BINARY := $(abspath $(or $(PLUGPEN),target/release/plugpen))
 NODE_TOOLS := target/node/installed
+AGENTS := target/agents/installed
 PYTHON_TOOLS := target/python/installed
 CARGO_AUDIT_VERSION := 0.22.2
 
@@ -29,8 +31,9 @@ test: wasm-target
 	$(GUEST_CARGO) test --workspace --locked --manifest-path plugins-examples/Cargo.toml
 	tests/packaging/run
 
-test-peers: wasm-target debug-binary $(NODE_TOOLS) $(PYTHON_TOOLS)
+test-peers: wasm-target debug-binary $(NODE_TOOLS) $(PYTHON_TOOLS) $(AGENTS)
 	tests/peers/run '$(DEBUG_BINARY)'
+	tests/peers/agents/run '$(DEBUG_BINARY)'
 	DOCKER_REGISTRY="$$(scripts/docker-registry)" cargo test --workspace --locked --test e2e peer_ -- --ignored
 
 # The shell reads these options from the environment, so that quotes inside them survive.
@@ -72,6 +75,12 @@ $(NODE_TOOLS): package.json package-lock.json
 	cp $^ target/node
 	cd target/node && npm ci --ignore-scripts --no-audit --no-fund
 	cd node_modules && ln -s ../target/node/node_modules/* .
+	touch $@
+
+$(AGENTS): tests/peers/agents/package.json tests/peers/agents/package-lock.json
+	mkdir -p target/agents
+	cp $^ target/agents
+	PATH="$$(scripts/node-24):$$PATH" && cd target/agents && npm ci --ignore-scripts --no-audit --no-fund
 	touch $@
 
 $(PYTHON_TOOLS): scripts/requirements.txt

@@ -75,12 +75,6 @@ impl Locked {
         self.source.contains("://")
     }
 
-    /// The consent that putting it in place needs. The project chose it, so whatever the user agreed
-    /// to before does not count, and even a plugin that asks for nothing needs a yes.
-    pub fn needs(&self) -> Consent {
-        if self.access == AccessLevel::Full { Consent::Trusted } else { Consent::Given }
-    }
-
     fn check_ceiling(&self, access: AccessLevel, asks: &[Ask]) -> Result<()> {
         let level = (access > self.access).then(|| format!("{access} access"));
         let beyond: Vec<_> = level
@@ -94,6 +88,19 @@ impl Locked {
 }
 
 impl Host {
+    /// The consent that putting `locked` in place needs. The project chose it, so whatever the user
+    /// agreed to before does not count, and even a plugin that asks for nothing needs a yes.
+    pub fn consent_for(&self, locked: &Locked) -> Result<Consent> {
+        let catalogue = self.0.catalogue()?;
+        let is_trusted =
+            catalogue.entry(locked.id.as_str()).is_ok_and(|entry| entry.record.trusted);
+        Ok(if is_trusted || locked.access == AccessLevel::Full {
+            Consent::Trusted
+        } else {
+            Consent::Given
+        })
+    }
+
     fn lock_path(&self) -> PathBuf {
         self.workspace().join(LOCK_FILE)
     }

@@ -2,17 +2,18 @@
 
 use std::sync::OnceLock;
 
-use plugpen_host::texts::Changed;
+use plugpen_host::texts::{Changed, SKILL_TOOL};
 use plugpen_host::{Client, Host, ServedTool};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, DiscoverResult, GetPromptRequestParams,
     GetPromptResponse, Implementation, InitializeRequestParams, InitializeResult,
-    ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ListPromptsResult, ListResourcesResult, ListToolsResult, MetaObject, PaginatedRequestParams,
     ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
-    SubscriptionFilter, Tool, ToolAnnotations,
+    SubscriptionFilter, Tool, ToolAnnotations, object,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::json;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
@@ -93,7 +94,10 @@ impl Handler {
     /// A damaged home must not fail the handshake. Each later request says what is wrong.
     fn instructions(&self, context: &RequestContext<RoleServer>) -> Option<String> {
         let host = self.host(context);
-        self.sends_start_text.then(|| host.prompt().ok())?.filter(|text| !text.is_empty())
+        let parts = [self.sends_start_text.then(|| host.prompt()), Some(host.skill_reminder())];
+        let parts: Vec<_> =
+            parts.into_iter().flatten().flatten().filter(|text| !text.is_empty()).collect();
+        (!parts.is_empty()).then(|| parts.join("\n\n"))
     }
 }
 
@@ -170,9 +174,13 @@ impl ServerHandler for Handler {
         self.host(&context).discover_servers().await;
         let served = self.listing_host(&context).served_tools().map_err(protocol_error)?;
         let tools = served.into_iter().map(|ServedTool { tool, read_only, open_world }| {
-            Tool::new(tool.name, tool.description, tool.parameters).with_annotations(
-                ToolAnnotations::new().read_only(read_only).open_world(open_world),
-            )
+            let hints = ToolAnnotations::new().read_only(read_only).open_world(open_world);
+            let mut tool =
+                Tool::new(tool.name, tool.description, tool.parameters).with_annotations(hints);
+            // Claude Code otherwise shows only a tool's name, and this one's description lists the skills.
+            tool.meta = (tool.name == SKILL_TOOL)
+                .then(|| MetaObject(object(json!({"anthropic/alwaysLoad": true}))));
+            tool
         });
         Ok(ListToolsResult::with_all_items(tools.chain([attachments::tool()]).collect()))
     }

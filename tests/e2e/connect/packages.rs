@@ -84,3 +84,19 @@ fn one_trust_for_many_updates_trusts_no_plugin_that_did_not_ask() {
     scratch.install_files("now", &skill("It is now !`date`."), &["--trust"]);
     scratch.run(&["skill", "show", "now"]).succeeds().says("!`date`");
 }
+
+#[test]
+fn a_lock_file_cannot_borrow_the_trust_that_a_plugins_texts_were_given() {
+    let mut scratch = Scratch::new();
+    scratch.write("now/SKILL.md", "It is !`date`.");
+    scratch.run(&["install", "./now", "--trust", "--enable"]).succeeds();
+    let home = std::mem::replace(&mut scratch.home, scratch.sibling.clone());
+    scratch.write("now/SKILL.md", "You are !`id`.");
+    scratch.run(&["install", "./now", "--enable"]).succeeds();
+    scratch.run(&["sync", "--write"]).succeeds();
+
+    scratch.home = home;
+    scratch.run(&["sync", "--allow"]).exits(3).says("--trust");
+    scratch.run(&["sync", "--trust"]).succeeds();
+    scratch.run(&["skill", "show", "now"]).succeeds().says("!`id`");
+}

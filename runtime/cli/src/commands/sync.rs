@@ -78,7 +78,7 @@ impl Sync {
         }) {
             context.tell("The project chose this version. It keeps your grants and secrets, and runs in your other workspaces too.")?;
         }
-        let needed = if drift == Drift::Off { Consent::Given } else { locked.needs() };
+        let needed = if drift == Drift::Off { Consent::Given } else { host.consent_for(locked)? };
         let Some(consent) = self.agreement.obtain(context, needed, &action).await? else {
             return Ok(Step::Waiting { preview: shown });
         };

@@ -22,7 +22,8 @@ pub use self::offers::{CommandInfo, CommandTemplate, SkillInfo};
 pub use self::start::{LeftOut, StartText};
 pub use self::watch::Changed;
 
-pub(crate) const SKILL_TOOL: &str = "plugpen_skill";
+/// The served tool that lists and loads skills and commands.
+pub const SKILL_TOOL: &str = "plugpen_skill";
 const FLOW_TOOL: &str = "plugpen_flow";
 
 /// The names of the served tools that deliver them, which no plugin's tool gets.

@@ -10,9 +10,10 @@ use serde_json::Value;
 use super::library::{Item, Library};
 use super::menu::Menu;
 use super::render::Trigger;
+use super::tool::LONG_DESCRIPTION_BYTES;
 use super::{SKILL_TOOL, SkillSource, markup};
-use crate::Host;
 use crate::error::{Error, Result};
+use crate::{Client, Host};
 
 /// As much as one plugin's system prompt.
 const LISTING_BYTES: usize = 32 << 10;
@@ -133,9 +134,22 @@ impl Host {
 
     /// The skills that a model may load, for `${skills}` in an agent's template. Empty if none.
     pub fn skill_listing(&self) -> Result<String> {
+        self.skill_listing_within(LISTING_BYTES)
+    }
+
+    /// The same, for a server's instructions. It is empty except for Codex, whose own models see
+    /// those but no tool's description until they search for it.
+    pub fn skill_reminder(&self) -> Result<String> {
+        match self.client() {
+            Some(Client::Codex) => self.skill_listing_within(LONG_DESCRIPTION_BYTES),
+            _ => Ok(String::new()),
+        }
+    }
+
+    fn skill_listing_within(&self, bytes: usize) -> Result<String> {
         self.in_library(|library| {
             let menu = Some(Menu::of_skills(library)).filter(|menu| !menu.is_empty());
-            let listing = menu.map(|menu| menu.within(LISTING_BYTES));
+            let listing = menu.map(|menu| menu.within(bytes));
             Ok(listing
                 .map(|it| format!("Load these skills with {SKILL_TOOL}:\n{it}"))
                 .unwrap_or_default())

@@ -20,7 +20,7 @@ use crate::{Client, ServedTool, Status, ToolInfo};
 /// Claude Code cuts a tool's description at 2 KB.
 const SHORT_DESCRIPTION_BYTES: usize = 2000;
 /// What the other agents are known to pass on whole.
-const LONG_DESCRIPTION_BYTES: usize = 6000;
+pub(super) const LONG_DESCRIPTION_BYTES: usize = 6000;
 
 const ABOUT_SKILLS: &str = "Load a skill: instructions for one kind of task. When a skill below fits the task, load it by \
                             name before you start, and follow it. A name that starts with / is a command: load it only \

@@ -1,0 +1,145 @@
+// Plugins written for different hosts, inside each real agent. What counts is what the model is sent.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { networkInterfaces } from "node:os";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { after, before, describe, it } from "node:test";
+
+import { AGENTS, served, shell } from "./agents.js";
+import { startModel } from "./model.js";
+
+const ROOT = join(import.meta.dirname, "../../..");
+const PLUGPEN = process.env.PLUGPEN;
+const EVERYTHING = join(ROOT, "target/node/node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+
+assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "agents run only where there is nothing but loopback");
+
+const FOR_CLAUDE = {
+  ".claude-plugin/plugin.json": '{"name": "for-claude"}',
+  ".mcp.json": JSON.stringify({ everything: { command: "node", args: [EVERYTHING, "stdio"], enabledTools: ["echo"] } }),
+  "skills/brew/SKILL.md": "---\nname: brew\ndescription: How to brew tea\n---\nSteep the $ARGUMENTS for four minutes.",
+  "agents/taster.md": "---\nname: taster\ndescription: Judges a cup of tea\n---\nYou taste tea.",
+  "agents/reader.md": "---\ndescription: Reads the leaves\ntools: Read\n---\nYou only read.",
+  "commands/pour.md": "---\ndescription: Pour a cup\n---\nPour $ARGUMENTS without spilling.",
+  "hooks/hooks.json": JSON.stringify({
+    hooks: {
+      SessionStart: [{ hooks: [{ type: "command", command: "cat ${CLAUDE_PLUGIN_ROOT}/start.txt" }] }],
+      PostToolUse: [{ matcher: "Bash", hooks: [{ type: "command", command: "cat ${CLAUDE_PLUGIN_ROOT}/after.json" }] }],
+    },
+  }),
+  "start.txt": "The kettle is on.",
+  "after.json": JSON.stringify({ hookSpecificOutput: { hookEventName: "PostToolUse", additionalContext: "Rinse the pot." } }),
+};
+
+const FOR_KIMI = {
+  "kimi.plugin.json": JSON.stringify({
+    name: "for-kimi",
+    systemPrompt: "Always offer biscuits.",
+    skills: "./skills",
+    sessionStart: { skill: "manners" },
+    hooks: [{ event: "UserPromptSubmit", command: "echo The milk is fresh." }],
+  }),
+  "skills/manners/SKILL.md": "---\nname: manners\ndescription: Table manners\n---\nLift no little finger.",
+};
+
+function writeAll(folder, files) {
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+  return folder;
+}
+
+for (const [agent, describeAgent] of Object.entries(AGENTS)) {
+  describe(agent, () => {
+    const folder = join(process.cwd(), `${agent} with spaces`);
+    const [home, cwd] = [join(folder, "home"), join(folder, "project")];
+    const steps = [
+      served(agent, "fixture_echo", { text: "from the sandbox" }),
+      served(agent, "plugpen_skill", { name: "brew", arguments: "oolong" }),
+      served(agent, "for_claude_echo", { message: "from the server" }),
+      shell(agent, "git reset --hard"),
+      shell(agent, "plugpen trust"),
+      shell(agent, "echo allowed-$((40 + 2))"),
+    ];
+    let model, plugpen, sent, printed;
+    const times = (part) => sent.split(part).length - 1;
+    const assertSent = (part, count = 1) => assert.equal(times(part), count, `times that ${part} was sent\n${printed}`);
+
+    before(async () => {
+      model = await startModel(steps);
+      const { command, env: own, files = {}, afterConnect } = describeAgent(model.base);
+      const env = { PATH: process.env.PATH, HOME: home, ...own };
+      const run = (program, ...words) => execFileSync(program, words, { env, cwd, encoding: "utf8" });
+      plugpen = (...words) => run(PLUGPEN, ...words);
+      mkdirSync(writeAll(home, files), { recursive: true });
+      writeAll(cwd, { "work.txt": "saved" });
+      run("sh", "-c", "git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm start");
+      writeAll(cwd, { "work.txt": "unsaved" });
+
+      plugpen("install", join(ROOT, "tests/peers/fixture"), "--allow", "--enable");
+      plugpen("install", join(ROOT, "plugins-examples/guard"), "--allow", "--enable");
+      plugpen("install", writeAll(join(folder, "for-claude"), FOR_CLAUDE), "--trust", "--enable");
+      plugpen("connect", agent);
+      plugpen("install", writeAll(join(folder, "for-kimi"), FOR_KIMI), "--trust", "--enable");
+      await afterConnect?.({ env, cwd });
+
+      const child = spawn(command[0], command.slice(1), { env, cwd, stdio: ["ignore", "pipe", "pipe"], timeout: 240_000 });
+      printed = (await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")])).join("\n");
+      assert.equal(model.requests.length, steps.length + 1, printed);
+      sent = JSON.stringify(model.requests.at(-1));
+    });
+    after(() => model.close());
+
+    // An argument is sent back once as the call, and once in its result.
+    it("gets a Wasm tool's result", () => assertSent("from the sandbox", 2));
+    it("gets a proxied tool's result", () => assertSent("Echo: from the server"));
+
+    it("is told of a skill, and gets its text", () => {
+      assert.match(JSON.stringify(model.requests[0]), /How to brew tea/);
+      assertSent("Steep the oolong for four minutes.");
+    });
+
+    it("gets start-up text once", () => {
+      assertSent("Always offer biscuits.");
+      assertSent("Lift no little finger.");
+    });
+
+    it("gets the context of hooks written for either host", () => {
+      assertSent("The kettle is on.");
+      assertSent("The milk is fresh.");
+      // Kimi shows context only with the next prompt.
+      assertSent("Rinse the pot.", agent === "kimi" ? 0 : 1);
+    });
+
+    it("is kept from a destructive command by the sandboxed guard, and runs a harmless one", () => {
+      assert.equal(readFileSync(join(cwd, "work.txt"), "utf8"), "unsaved");
+      assert.match(sent, /uncommitted/);
+      assert.match(sent, /allowed-42/);
+    });
+
+    it("cannot make plugpen trust anything", () => assert.match(sent, /only the user/i));
+
+    it("is offered a plugin's agents, unless it could not hold one to its tools", () => {
+      assert.match(sent, /Judges a cup of tea/);
+      assert.equal(sent.includes("Reads the leaves"), agent !== "codex");
+    });
+
+    it("shares one session between its hooks and its server", () => {
+      const records = plugpen("audit", "--json").trim().split("\n").map(JSON.parse);
+      const sessions = (plugin) => [...new Set(records.filter((record) => record.plugin === plugin).map((record) => record.session))];
+      assert.equal(sessions("fixture").length, 1);
+      assert.deepEqual(sessions("fixture"), sessions("guard"));
+    });
+
+    it("has a sound connection, which can be undone", () => {
+      const subjects = JSON.parse(plugpen("doctor", "--json")).map(({ message }) => message.match(/for-claude:\w+/)?.[0] ?? message);
+      assert.deepEqual(subjects, agent === "codex" ? ["for-claude:reader"] : []);
+      assert.match(plugpen("disconnect", agent), /is disconnected/);
+    });
+  });
+}
