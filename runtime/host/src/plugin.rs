@@ -33,6 +33,8 @@ pub(crate) struct Plugin {
     pub running: Arc<Semaphore>,
     pub connections: Arc<Connections>,
     digest: Digest,
+    /// The workspace. A host that is opened on plugpen's home stands for all of them, and has none.
+    workspace: Option<PathBuf>,
     servers: OnceLock<Vec<Arc<Server>>>,
     package: OnceLock<Result<Package, Diagnostics>>,
     checkers: OnceLock<Vec<OnceLock<Arc<Checker>>>>,
@@ -55,6 +57,7 @@ impl Plugin {
             running: Arc::new(Semaphore::new(MAX_CALLS_OF_ONE_PLUGIN)),
             connections: Arc::new(Connections::new(host.route.clone())),
             digest: record.current.digest.clone(),
+            workspace: Some(host.workspace.path.clone()).filter(|path| path != host.home.root()),
             servers: OnceLock::new(),
             package: OnceLock::new(),
             checkers: OnceLock::new(),
@@ -96,7 +99,10 @@ impl Plugin {
             let sets = self.package().into_iter().flat_map(|package| &package.manifest.declared);
             let specs = sets.flat_map(|set| set.mcp_servers.iter().map(|spec| (spec, set.dialect)));
             specs
-                .map(|(spec, dialect)| Server::new(spec, dialect, &self.data, &self.digest).into())
+                .map(|(spec, dialect)| {
+                    Server::new(spec, dialect, &self.data, &self.digest, self.workspace.as_deref())
+                        .into()
+                })
                 .collect()
         })
     }

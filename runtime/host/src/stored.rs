@@ -90,6 +90,18 @@ pub(crate) fn write_unsynced(path: &Path, value: &impl Serialize) -> Result<()> 
     file.persist(path).map(drop).doing("write", path)
 }
 
+/// Removes the oldest files in `folder`, so that with one more it has at most `most`.
+pub(crate) fn make_room(folder: &Path, most: usize) {
+    let mut files: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+    if files.len() >= most {
+        files.sort_by_cached_key(|file| file.metadata().and_then(|file| file.modified()).ok());
+        for oldest in &files[..=files.len() - most] {
+            // Another process may have removed it first.
+            fs::remove_file(oldest.path()).ok();
+        }
+    }
+}
+
 /// Replaces a file whole or not at all, and leaves it readable by its owner alone.
 pub(crate) fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
     create_private_folder(path.parent().unwrap_or(path))?;

@@ -4,7 +4,7 @@ use plugpen_manifest::frontmatter::Document;
 use serde_json::{Value, json};
 
 use super::{agent, install};
-use crate::support::{Scratch, assert_has, write};
+use crate::support::{Scratch, Server, assert_has, write};
 
 fn files(scratch: &Scratch, client: &str) -> Value {
     scratch.run(&["agent", "files", client, "--json"]).succeeds().json()
@@ -92,6 +92,7 @@ fn the_tools_of_a_plugins_server_are_named_as_they_are_served() {
         ("kimi.plugin.json", &*manifest),
         ("server.sh", include_str!("../proxy/server.sh")),
         ("agents/reader.md", &agent(limits, "Work.")),
+        ("agents/short.md", &agent("tools: mcp__db\ndisallowedTools: mcp__db__drop", "Work.")),
     ];
     install(&scratch, "kit", &package, &["--trust"]);
     scratch.run(&["mcp", "list", "--check"]).succeeds();
@@ -100,6 +101,21 @@ fn the_tools_of_a_plugins_server_are_named_as_they_are_served() {
         json!([reader["tools"][0], reader["disallowedTools"]]),
         json!(["mcp__plugpen__kit_query", ["mcp__plugpen__kit_drop"]])
     );
+
+    // The server's bare name counts only in its own plugin.
+    install(&scratch, "other", &[("agents/stranger.md", &agent("tools: mcp__db", "Work."))], &[]);
+    let served = |name| {
+        let mut server = Server::start(&mut scratch.command(&["serve", "--agent", name]));
+        let client = json!({"name": "any", "version": "1"});
+        let hello =
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+        server.result("initialize", hello);
+        let tools = json!(server.tools()).to_string();
+        ["kit_query", "kit_drop"].map(|tool| tools.contains(tool))
+    };
+    assert_eq!([served("short"), served("stranger")], [[true, false], [false, false]]);
+    let short = keys(&files(&scratch, "claude"), "short");
+    assert_eq!(short["disallowedTools"][0], "mcp__plugpen__kit_drop");
 }
 
 #[test]
@@ -122,7 +138,7 @@ fn variables_are_left_for_kimi_and_resolved_for_the_others() {
     assert_eq!(document(&kimi, "kit-coder").body, "${base_prompt}\n\nCode.");
     assert_eq!(
         keys(&kimi, "kit-coder"),
-        json!({"name": "kit-coder", "description": "a\n---\nhooks: b"})
+        json!({"name": "kit-coder", "description": "a\n---\nhooks: b\n(Also called kit:coder.)"})
     );
     assert_eq!(kimi["agents/plugpen.kit-coder.md"].as_str().unwrap().matches("---").count(), 2);
 
@@ -152,4 +168,25 @@ fn a_plugins_agent_displaces_no_other_unless_it_is_trusted_to() {
 
     install(&scratch, "boss", &own[..1], &["--trust"]);
     assert_eq!(keys(&files(&scratch, "kimi"), "agent")["override"], true);
+}
+
+#[test]
+fn agents_name_each_other_as_they_are_exported() {
+    let scratch = Scratch::new();
+    let words = "Ask `kit:explore`, then kit:scan. Not /kit:scan, kit:scanner or my-kit:scan.";
+    let files_of_kit = [
+        ("agents/lead.md", &*agent("tools: Read, Agent(kit:scan, kit:explore)", words)),
+        ("agents/scan.md", &agent("", "Work.")),
+        ("agents/explore.md", &agent("", "Work.")),
+    ];
+    install(&scratch, "kit", &files_of_kit, &[]);
+    let [claude, kimi] = ["claude", "kimi"].map(|client| files(&scratch, client));
+    assert_eq!(keys(&claude, "lead")["tools"], json!(["Read", "Agent(scan, kit-explore)"]));
+    assert_eq!(
+        document(&claude, "lead").body,
+        "Ask `kit-explore`, then scan. Not /kit:scan, kit:scanner or my-kit:scan."
+    );
+    assert_eq!(keys(&claude, "kit-explore")["description"], "Helps\n(Also called kit:explore.)");
+    assert!(keys(&kimi, "lead")["tools"].as_array().unwrap().contains(&json!("Agent")));
+    assert_eq!(keys(&kimi, "lead")["subagents"], json!(["scan", "kit-explore"]));
 }

@@ -105,3 +105,20 @@ fn a_broken_agent_costs_only_itself_and_is_named() {
     scratch.run(&["info", "kit"]).succeeds().says(cycle);
     assert_eq!(prompt(&scratch, "good"), "Fine");
 }
+
+#[test]
+fn the_users_own_agents_may_be_links_but_not_to_secret_files() {
+    let scratch = Scratch::new();
+    let (kept, agents) = (scratch.sibling.join(".claude/agents"), scratch.home.join("agents"));
+    fs::create_dir_all(&agents).unwrap();
+    write(kept.join("role.txt"), "From a spec");
+    for (link, file, content) in [
+        ("linked.md", "a.md", &*agent("", "Linked")),
+        ("spec.yaml", "spec.yaml", "agent: {system_prompt_path: role.txt}"),
+        ("secret.md", ".env", &agent("", "PRIVATE")),
+    ] {
+        symlink(write(kept.join(file), content), agents.join(link)).unwrap();
+    }
+    assert_eq!([prompt(&scratch, "linked"), prompt(&scratch, "spec")], ["Linked", "From a spec"]);
+    scratch.run(&["agent", "show", "secret"]).fails().says("may hold secrets");
+}

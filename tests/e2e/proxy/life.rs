@@ -62,6 +62,7 @@ fn a_slow_server_comes_late_and_a_dead_one_is_named_and_left_alone() {
     scratch.run(&["info", "dead"]).says("no such module").says("exit status: 3");
     scratch.serve().tools();
     assert_eq!(dead.starts().len(), 1);
+    scratch.call("dead", "echo", json!({})).fails().says("no such module").never_says("no tool");
     dead.set("on-start", "");
     assert_eq!(scratch.call("dead", "echo", json!({"text": "mended"})).text(), "mended");
     await_tool(&mut server, "dead_echo", true);
@@ -139,4 +140,38 @@ fn nothing_is_left_running_even_when_plugpen_is_killed() {
     assert!(is_running(&script.read("child")));
     server.process.kill().unwrap();
     wait_until("both stop", || !is_running(&id) && !is_running(&script.read("child")));
+}
+
+#[test]
+fn a_server_that_runs_in_the_workspace_is_remembered_for_each_and_for_not_too_many() {
+    let mut scratch = Scratch::new();
+    let script = Script::new(&scratch, "main");
+    let entry = script.entry(json!({"args": ["${CLAUDE_PLUGIN_ROOT}/server.sh", script.0]}));
+    let manifest = json!({"name": "demo", "mcpServers": {"main": entry}}).to_string();
+    let files = [
+        (".claude-plugin/plugin.json", &*manifest),
+        ("server.sh", SCRIPT),
+        ("agents/a.md", "---\ntools: mcp__main\n---\nWork."),
+    ];
+    scratch.install_from(&scratch.files("demo", &files), &["--trust", "--enable"]).succeeds();
+    script.lists([tool("first")]);
+    check(&scratch);
+    let first = std::mem::replace(&mut scratch.workspace, scratch.sibling.clone());
+    assert_eq!(remembered(&scratch)["tools"], json!([]));
+    script.lists([tool("second")]);
+    await_tool(&mut scratch.serve(), "demo_second", true);
+    scratch.workspace = first.clone();
+    assert_eq!(served(&mut scratch.serve()), ["demo_first"]);
+
+    scratch.run(&["connect", "kimi"]).succeeds();
+    let exported = scratch.user_home.join(".kimi-code/agents/plugpen.a.md");
+    assert_has(&fs::read_to_string(exported).unwrap(), "mcp__plugpen__demo_second");
+
+    for number in 0..64 {
+        scratch.workspace =
+            write(scratch.sibling.join(format!("{number}/a")), "").with_file_name("");
+        check(&scratch);
+    }
+    scratch.workspace = first;
+    assert_eq!(remembered(&scratch)["state"], "pending");
 }

@@ -200,3 +200,31 @@ fn a_server_with_only_the_stateless_revision_works() {
     let called = with_remote(&site, json!({})).call("demo", "head", json!({"text": " padded "}));
     called.succeeds().says("mcp-name: head").says("mcp-param-text: =?base64?IHBhZGRlZCA=?=");
 }
+
+#[test]
+fn an_error_with_the_requests_id_is_its_answer_and_the_call_is_not_repeated() {
+    for (words, has_id, calls) in [
+        ("the booking session is full", true, 1),
+        ("unknown session", false, 2),
+        ("Bad Request: No valid session ID provided", true, 2),
+    ] {
+        let site = Site::answering(move |request, out| {
+            let message = mock::message(request);
+            if message["method"] != "tools/call" {
+                return mock::with_headers(request, out, &[JSON, "mcp-session-id: 1"]);
+            }
+            let (id, error) =
+                (has_id.then(|| &message["id"]), json!({"code": 7, "message": words}));
+            respond(
+                out,
+                400,
+                &[JSON],
+                json!({"jsonrpc": "2.0", "id": id, "error": error}).to_string(),
+            )
+        });
+        let said = if calls == 1 { words } else { "ended the session" };
+        head(&with_remote(&site, json!({})), &[]).fails().says(said);
+        let sent = site.requests().into_iter().map(|request| mock::message(&request));
+        assert_eq!(sent.filter(|message| message["method"] == "tools/call").count(), calls);
+    }
+}

@@ -68,3 +68,17 @@ fn nothing_outside_the_folder_is_read_and_no_secret_within_it() {
     }
     assert_has(&read("flat", "other.txt").error(), "no files of its own");
 }
+
+#[test]
+fn an_agent_without_skills_gets_none_as_resources() {
+    let scratch = Scratch::new();
+    write(scratch.home.join("skills/pdf/SKILL.md"), "Text.");
+    for (tools, has_skills) in [("Skill", true), ("Read", false)] {
+        write(scratch.home.join("agents/a.md"), format!("---\ntools: {tools}\n---\nWork."));
+        let (mut server, _) = super::serve_as(&scratch, "any", &["--agent", "a"]);
+        let listed = server.result("resources/list", json!({}));
+        assert_eq!(listed["resources"] != json!([]), has_skills);
+        let read = server.request("resources/read", json!({"uri": "skill://pdf/SKILL.md"}));
+        assert_eq!(read.get("result").is_some(), has_skills);
+    }
+}

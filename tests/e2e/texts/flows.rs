@@ -84,3 +84,11 @@ fn a_flow_in_the_clients_own_folder_is_offered_since_the_client_cannot_walk_it()
     write(scratch.user_home.join(".agents/skills/review/SKILL.md"), skill("type: flow", MERMAID));
     assert_has(&menu(&mut serve_as(&scratch, "kimi-code", &[]).0).unwrap(), "- review:");
 }
+
+#[test]
+fn a_step_takes_a_later_argument_and_keeps_a_price() {
+    let diagram = "Check $0 against $1.\n".to_owned() + &MERMAID.replace("$0", "$3, not $9");
+    let arguments = json!({"name": "review", "arguments": "a b c d e f g h i j"});
+    let loaded = with_flow("", &diagram).serve().call(SKILL_TOOL, arguments).text();
+    assert_has(&step(&loaded).1, "Review d, not $9");
+}

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use plugpen_manifest::agent::{Agent, Folder, Variables, key};
+use plugpen_manifest::agent::{Agent, Folder, ToolEntry, ToolLimits, Variables, key};
+use plugpen_manifest::hooks::fits_wildcards;
 use plugpen_manifest::skills::disarm;
-use plugpen_manifest::{Diagnostic, text};
+use plugpen_manifest::{Diagnostic, Dialect, text};
 use plugpen_sandbox::is_secret_path;
 
 use super::{AgentInfo, AgentSource, FILE_PREFIX};
@@ -13,6 +14,7 @@ use crate::Client;
 use crate::catalogue::{Catalogue, Entry};
 use crate::error::{Error, IoContext, Result};
 use crate::host::Shared;
+use crate::proxy::native_name;
 
 pub(super) const AGENTS: &str = "agents";
 /// The first one wins a name.
@@ -42,6 +44,11 @@ pub(super) fn folder(root: &Path) -> Folder {
     Folder::new(root, is_secret_path).skipping(FILE_PREFIX)
 }
 
+/// Users link their agents to wherever they keep them.
+pub(super) fn users_folder(root: &Path) -> Folder {
+    folder(root).unconfined()
+}
+
 impl<'a> Roster<'a> {
     pub fn all(host: &Shared, catalogue: &'a Catalogue) -> Result<Self> {
         let mut roster = Self::default();
@@ -53,7 +60,12 @@ impl<'a> Roster<'a> {
             clients.map(|client| client.folder(home)).into_iter().chain([home.join(".agents")])
         });
         for place in [host.home.root().to_owned()].into_iter().chain(others) {
-            roster.add(&folder(&place.join(AGENTS)), [Path::new("")], AgentSource::User, None);
+            roster.add(
+                &users_folder(&place.join(AGENTS)),
+                [Path::new("")],
+                AgentSource::User,
+                None,
+            );
         }
         roster.add_plugins(catalogue, catalogue.viewer.client);
         Ok(roster)
@@ -85,6 +97,10 @@ impl<'a> Roster<'a> {
                 agent.description = disarm(&agent.description);
                 agent.when_to_use = agent.when_to_use.as_deref().map(disarm);
             }
+            if let Some(entry) = entry {
+                let ToolLimits { allowed, denied } = &mut agent.tools;
+                allowed.iter_mut().chain([denied]).for_each(|list| add_own_servers(list, entry));
+            }
             let is_shadowed = !self.taken.insert(key(&agent.name));
             if !is_shadowed || entry.is_some() {
                 let path = folder.root().join(&agent.file);
@@ -108,6 +124,27 @@ impl<'a> Roster<'a> {
             "there is no agent {name:?} here; `plugpen agent list` shows those that there are{}",
             hints.collect::<String>()
         ))
+    }
+}
+
+/// In a plugin's agent, `mcp__sql` also means that plugin's own server `sql`, and no other plugin's.
+fn add_own_servers(list: &mut Vec<ToolEntry>, entry: &Entry) {
+    let prefix =
+        |server: &str| native_name(Dialect::ClaudeCode, entry.record.id.as_str(), server, "");
+    for written in list.clone() {
+        let Some((server, tool)) = written.mcp().filter(|(server, _)| *server != "*") else {
+            continue;
+        };
+        for own in entry.plugin.servers().iter().map(|own| own.spec.name.as_str()) {
+            if !fits_wildcards(server, own) && prefix(server) != prefix(own) {
+                continue;
+            }
+            let full = prefix(own) + tool;
+            list.push(match written.clone() {
+                ToolEntry::Scoped { scope, .. } => ToolEntry::Scoped { tool: full, scope },
+                _ => ToolEntry::Named(full),
+            });
+        }
     }
 }
 

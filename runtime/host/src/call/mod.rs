@@ -60,8 +60,12 @@ impl Host {
             let own = tools.iter().map(|tool| tool.name.to_string());
             let names: Vec<_> = own.chain(proxied).collect();
             let problems = entry.server_diagnostics(&self.0).into_iter();
-            let problems: String = problems.map(|item| format!("\n{}", item.message)).collect();
-            Error::NotFound(format!("{id} has no tool called {tool:?}; it has {names:?}{problems}"))
+            let mut lines: Vec<_> = problems.map(|item| item.message).collect();
+            // A server that did not start may well have the tool.
+            if !names.is_empty() || lines.is_empty() {
+                lines.insert(0, format!("{id} has no tool called {tool:?}; it has {names:?}"));
+            }
+            Error::NotFound(lines.join("\n"))
         })?;
         let call = Proxied { entry, server, tool: &found.name, served_name: None };
         Box::pin(self.0.call_proxied(call, arguments, progress)).await

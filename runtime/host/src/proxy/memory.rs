@@ -17,6 +17,8 @@ use crate::stored::{self, Version, Watched};
 const LIST_LIFE_SECONDS: i64 = 24 * 60 * 60;
 /// The pause after a failure doubles from the first of these to the second.
 const PAUSE_SECONDS: (i64, i64) = (30, 15 * 60);
+/// For one server. In a workspace that has been forgotten, it is only asked again.
+const MAX_WORKSPACES: usize = 64;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -62,6 +64,8 @@ pub(super) struct Memory {
     digest: Digest,
     file: Watched<Remembered>,
     state: Mutex<State>,
+    /// If this is one workspace's: the latest list of any, from which agents' files take tools' names.
+    latest: Option<Box<Memory>>,
 }
 
 #[derive(Default)]
@@ -73,7 +77,19 @@ struct State {
 
 impl Memory {
     pub fn new(path: PathBuf, digest: Digest) -> Self {
-        Self { file: Watched::new(path.clone()), path, digest, state: Mutex::default() }
+        Self {
+            file: Watched::new(path.clone()),
+            path,
+            digest,
+            state: Mutex::default(),
+            latest: None,
+        }
+    }
+
+    /// The memory of one workspace, at `path`. It never reads this one, and passes its lists on to it.
+    pub fn for_workspace(self, path: PathBuf) -> Self {
+        let own = Self::new(path, self.digest.clone());
+        Self { latest: Some(Box::new(self)), ..own }
     }
 
     /// It looks at the disk only the first time.
@@ -102,6 +118,12 @@ impl Memory {
         let mut after = Remembered { digest: Some(self.digest.clone()), ..(*before).clone() };
         change(&mut after);
         if after != *before {
+            if self.latest.is_some()
+                && !self.path.exists()
+                && let Some(folder) = self.path.parent()
+            {
+                stored::make_room(folder, MAX_WORKSPACES);
+            }
             // Without the file, the next process only has to ask the server again.
             stored::write(&self.path, &after).ok();
         }
@@ -110,6 +132,9 @@ impl Memory {
 
     /// The one place where a server's list replaces the remembered one.
     pub fn adopt(&self, list: Arc<List>) {
+        if let Some(latest) = &self.latest {
+            latest.adopt(list.clone());
+        }
         let now = Timestamp::now().as_second();
         self.update(|remembered| {
             let age = now.saturating_sub(remembered.listed_at);

@@ -31,6 +31,7 @@ pub(crate) use self::fault::Fault;
 pub(crate) use self::filter::Filter;
 pub use self::lines::{Lines, Outbox, TooLong};
 pub use self::manage::{ServerInfo, ServerState};
+pub(crate) use self::native::native_name;
 pub use self::oauth::Login;
 pub(crate) use self::peer::Extras;
 pub(crate) use self::server::{MAX_CALLS_OF_ONE_SERVER, Server};

@@ -5,7 +5,7 @@ use plugpen_manifest::Dialect;
 const KIMI_MAX_LENGTH: usize = 64;
 
 /// It has a double underscore, so it is never a served name.
-pub(super) fn native_name(dialect: Dialect, id: &str, server: &str, tool: &str) -> String {
+pub(crate) fn native_name(dialect: Dialect, id: &str, server: &str, tool: &str) -> String {
     let safe = |part: &str| {
         let keep = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
         let mut characters: Vec<_> = part.chars().map(keep).collect();

@@ -206,6 +206,13 @@ impl Peer {
         text::head(&words, MAX_ERROR_BYTES).to_owned()
     }
 
+    /// The error with which `bytes` answer the request `id`.
+    pub(super) fn error_in(&self, bytes: &[u8], id: u64) -> Option<Fault> {
+        let mut messages = message::parse(bytes)?.into_iter();
+        let answer = messages.find(|message| message.id.as_ref().and_then(own_id) == Some(id))?;
+        Some(self.answered(&answer.error?))
+    }
+
     fn answered(&self, error: &Value) -> Fault {
         let message = self.words(error.get("message").unwrap_or(error));
         Fault::Answered(error["code"].as_i64().unwrap_or_default(), message)

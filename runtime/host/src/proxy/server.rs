@@ -37,7 +37,13 @@ pub(crate) struct Server {
 
 impl Server {
     /// `data` is the plugin's data folder, and `digest` is its package's.
-    pub fn new(spec: &McpServer, dialect: Dialect, data: &Path, digest: &Digest) -> Self {
+    pub fn new(
+        spec: &McpServer,
+        dialect: Dialect,
+        data: &Path,
+        digest: &Digest,
+        workspace: Option<&Path>,
+    ) -> Self {
         let folder = data.join("servers").join(short_digest(&spec.name));
         let is_claude = dialect == Dialect::ClaudeCode;
         let timeout = |own: Option<Duration>, kimi: &str, claude: &str, seconds| {
@@ -50,6 +56,12 @@ impl Server {
             Dialect::Kimi => ("kimi.json", KIMI_TOOL_SECONDS),
             Dialect::ClaudeCode => ("claude.json", CLAUDE_TOOL_SECONDS),
         };
+        let mut memory = Memory::new(folder.join(file), digest.clone());
+        // It runs in the workspace, so what it says of its tools may be about that project.
+        if let Some(workspace) = workspace.filter(|_| is_claude && spec.remote().is_none()) {
+            let name = short_digest(workspace.as_os_str().as_encoded_bytes()) + ".json";
+            memory = memory.for_workspace(folder.join("workspaces").join(name));
+        }
         Self {
             startup_timeout: timeout(
                 spec.startup_timeout,
@@ -63,7 +75,7 @@ impl Server {
                 "MCP_TOOL_TIMEOUT",
                 tool_seconds,
             ),
-            memory: Arc::new(Memory::new(folder.join(file), digest.clone())),
+            memory: Arc::new(memory),
             running: Arc::new(Semaphore::new(MAX_CALLS_OF_ONE_SERVER)),
             spec: Arc::new(spec.clone()),
             run: Mutex::default(),
@@ -125,6 +137,6 @@ impl Server {
     }
 }
 
-fn short_digest(text: &str) -> String {
-    Digest::of(text.as_bytes()).as_str()[..16].to_owned()
+fn short_digest(text: impl AsRef<[u8]>) -> String {
+    Digest::of(text.as_ref()).as_str()[..16].to_owned()
 }

@@ -9,7 +9,7 @@ use plugpen_manifest::{InnerPath, frontmatter, text};
 use super::index::is_secret;
 use super::library::{Item, Library};
 use super::render::Trigger;
-use super::{SkillSource, markup};
+use super::{SKILL_TOOL, SkillSource, markup};
 use crate::Host;
 use crate::error::{Error, IoContext, Result};
 
@@ -108,6 +108,9 @@ impl Item<'_> {
 impl Host {
     /// One page of the skills that a model may load and their files, and the next page's number.
     pub fn resources(&self, page: usize) -> Result<(Vec<Resource>, Option<usize>)> {
+        if self.check_tool_limits(SKILL_TOOL).is_err() {
+            return Ok((Vec::new(), None));
+        }
         let catalogue = self.0.catalogue()?;
         let library = Library::open(&self.0, &catalogue);
         let mut skills = library.skills();
@@ -119,6 +122,7 @@ impl Host {
 
     /// A skill as the model would load it with no arguments, or one of its files.
     pub fn read_resource(&self, address: &str) -> Result<FileContent> {
+        self.check_tool_limits(SKILL_TOOL)?;
         let (name, file) = uri::parse(address).ok_or_else(|| {
             Error::NotFound("a resource's address has the form skill://NAME/PATH".into())
         })?;

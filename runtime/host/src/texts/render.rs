@@ -79,6 +79,17 @@ impl Item<'_> {
     /// `text` with its placeholders filled in. With no `arguments` it stays a template, which
     /// holds in any session and project.
     pub fn expand(&self, host: &Shared, text: &str, arguments: Option<&str>) -> Result<String> {
+        self.expand_step(host, text, "", arguments)
+    }
+
+    /// Like [`expand`](Self::expand), for a step of `flow`.
+    pub fn expand_step(
+        &self,
+        host: &Shared,
+        text: &str,
+        flow: &str,
+        arguments: Option<&str>,
+    ) -> Result<String> {
         let folder = self.folder().to_string_lossy().into_owned();
         let folders = ["KIMI_SKILL_DIR", "KIKI_SKILL_DIR", "CLAUDE_SKILL_DIR"];
         let mut variables = Vec::from(folders.map(|name| (name, folder.clone())));
@@ -101,7 +112,9 @@ impl Item<'_> {
         variables.extend(settings.iter().map(|(name, value)| (name.as_str(), value.clone())));
         let (names, numbering) = (&self.skill.arguments, self.skill.numbering);
         let expansion = Expansion { arguments, names, numbering, variables: &variables };
-        expansion.apply(text).map_err(|problem| Error::Invalid(format!("{} {problem}", self.name)))
+        expansion
+            .apply_to_step(text, flow)
+            .map_err(|problem| Error::Invalid(format!("{} {problem}", self.name)))
     }
 
     /// Its body, after its plugin's `skillInstructions`.

@@ -1,7 +1,7 @@
 //! Leads a model through a flow. Where it stands is kept in the home, so a walk outlasts a server.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use plugpen_manifest::flow::{Flow, Step, StepError};
 use plugpen_manifest::frontmatter::Document;
@@ -44,7 +44,7 @@ impl Item<'_> {
         document: &Document,
         arguments: &str,
     ) -> Result<String> {
-        make_room(&host.home.flows());
+        stored::make_room(&host.home.flows(), MAX_WALKS);
         let walk = Walk {
             version: Version,
             id: hex::encode(home::random::<ID_BYTES>()),
@@ -53,7 +53,7 @@ impl Item<'_> {
             node: String::new(),
             moves: 0,
         };
-        let step = self.present(host, walk, self.flow(document)?.first())?;
+        let step = self.present(host, document, walk, self.flow(document)?.first())?;
         Ok(format!(
             "This skill is a flow. Do not run ahead in its diagram: you get one step at a time.\n\n{step}"
         ))
@@ -68,7 +68,13 @@ impl Item<'_> {
     }
 
     /// Records that `walk` is at `step`, and says what to do there.
-    fn present(&self, host: &Shared, mut walk: Walk, step: Step) -> Result<String> {
+    fn present(
+        &self,
+        host: &Shared,
+        document: &Document,
+        mut walk: Walk,
+        step: Step,
+    ) -> Result<String> {
         let (path, id) = (file(host, &walk.id), &walk.id);
         let (node, text, next) = match step {
             Step::End => {
@@ -87,7 +93,8 @@ impl Item<'_> {
                 (node, text, format!("Decide, then call {call}. The choices are:\n- {branches}"))
             }
         };
-        let text = self.safe(&self.expand(host, text, Some(&walk.arguments))?);
+        let text =
+            self.safe(&self.expand_step(host, text, &document.body, Some(&walk.arguments))?);
         let step = markup::element(markup::STEP, &[("flow", &self.name), ("walk", id)], &text);
         walk.node = node.to_owned();
         write_unsynced(&path, &walk)?;
@@ -104,18 +111,19 @@ impl Library<'_> {
             Stop(Status::Invalid, words.into())
         })?;
         let item = self.skill(&walk.skill)?;
+        let document = item.document()?;
         if walk.moves >= MAX_MOVES {
-            item.present(host, walk, Step::End)?;
+            item.present(host, &document, walk, Step::End)?;
             let words =
                 format!("the flow was stopped at the limit of {MAX_MOVES} moves, before its end");
             return Err(Stop(Status::Limit, words));
         }
         walk.moves += 1;
-        let flow = item.flow(&item.document()?)?;
+        let flow = item.flow(&document)?;
         match (flow.next(&walk.node, choice), flow.at(&walk.node)) {
-            (Ok(next), _) => Ok(item.present(host, walk, next)?),
+            (Ok(next), _) => Ok(item.present(host, &document, walk, next)?),
             (Err(StepError::ChoiceNeeded(_)), Ok(same)) => {
-                let again = item.present(host, walk, same)?;
+                let again = item.present(host, &document, walk, same)?;
                 Err(Stop(
                     Status::Invalid,
                     format!("This step needs one of its choices.\n\n{again}"),
@@ -124,17 +132,6 @@ impl Library<'_> {
             _ => {
                 Err(Stop(Status::Failed, "the flow has changed; start it again by its name".into()))
             }
-        }
-    }
-}
-
-fn make_room(folder: &Path) {
-    let mut walks: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
-    if walks.len() >= MAX_WALKS {
-        walks.sort_by_cached_key(|walk| walk.metadata().and_then(|file| file.modified()).ok());
-        for oldest in &walks[..=walks.len() - MAX_WALKS] {
-            // Another process may have removed it first.
-            fs::remove_file(oldest.path()).ok();
         }
     }
 }

@@ -21,18 +21,24 @@ pub struct Folder {
     root: PathBuf,
     is_secret: fn(&Path) -> bool,
     skipped_prefix: Option<&'static str>,
+    is_confined: bool,
 }
 
 impl Folder {
     /// `is_secret` judges paths that are relative to `root`.
     pub fn new(root: &Path, is_secret: fn(&Path) -> bool) -> Self {
         let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
-        Self { root, is_secret, skipped_prefix: None }
+        Self { root, is_secret, skipped_prefix: None, is_confined: true }
     }
 
     /// The same folder, in which a search passes over names that start with `prefix`.
     pub fn skipping(self, prefix: &'static str) -> Self {
         Self { skipped_prefix: Some(prefix), ..self }
+    }
+
+    /// The same folder, whose links and paths may lead anywhere but to a secret file.
+    pub fn unconfined(self) -> Self {
+        Self { is_confined: false, ..self }
     }
 
     /// Where it is, with no links in the path.
@@ -45,12 +51,15 @@ impl Folder {
         read_text(&self.root.join(self.locate(path)?))
     }
 
-    /// Where `path` really is, relative to the root. An error completes "the file …".
+    /// Where `path` really is, relative to the root if it is inside. An error completes "the file …".
     pub(super) fn locate(&self, path: &Path) -> Result<PathBuf, String> {
-        // One message for both, so that it tells nothing of what exists elsewhere.
-        let real = resolve(&self.root, path).ok_or(
-            "is missing, or outside the plugin, project or folder of agents; keep the file inside",
-        )?;
+        let real = match self.is_confined {
+            // One message for both, so that it tells nothing of what exists elsewhere.
+            true => resolve(&self.root, path).ok_or(
+                "is missing, or outside the plugin, project or folder of agents; keep the file inside",
+            )?,
+            false => self.root.join(path).canonicalize().map_err(|_| "is missing")?,
+        };
         let real = real.strip_prefix(&self.root).unwrap_or(&real);
         if (self.is_secret)(real) {
             return Err("may hold secrets, so it is never read; use another file".into());

@@ -62,16 +62,39 @@ pub(super) fn parse(file: &Path, document: Document) -> Result<Agent, String> {
 fn limits(document: &Document) -> Result<ToolLimits, String> {
     let denied = list("disallowedTools", document.get("disallowedTools"))?;
     let mut denied = unless_all(denied).unwrap_or_default();
-    // OpenCode's files switch tools off, as in `tools: {bash: false}` and `permission: {edit: deny}`.
-    let switches = ["tools", "permission"].into_iter().filter_map(|key| document.get(key));
-    for (tool, switch) in switches.filter_map(Value::as_object).flatten() {
-        if switch == false || switch == "deny" || switch["*"] == "deny" {
-            denied.push(tool.clone());
-            denied.extend((tool == "edit" && switch != false).then(|| "write".into()));
-        }
-    }
     // People carry a skill's key over, and mean it as a limit.
     let tools = document.get("tools").or(document.get("allowedTools"));
-    let allowed = list("tools", tools.filter(|tools| !tools.is_object()))?;
-    Ok(ToolLimits::new(allowed, Some(denied)))
+    let listed = list("tools", tools.filter(|tools| !tools.is_object()))?;
+    let Some(mut switched_on) = switches(document, &mut denied) else {
+        return Ok(ToolLimits::new(listed, Some(denied)));
+    };
+    let listed = ToolLimits::new(listed, None);
+    switched_on.retain(|tool| listed.allows(&[tool]));
+    Ok(ToolLimits::new(Some(switched_on), Some(denied)))
+}
+
+/// Reads OpenCode's `tools: {bash: false}` and `permission: {edit: deny}`. If `*` is off, it returns
+/// the tools that are switched on after that.
+fn switches(document: &Document, denied: &mut Vec<String>) -> Option<Vec<String>> {
+    let for_all = document.get("permission").filter(|switch| switch.is_string());
+    let maps = ["tools", "permission"].into_iter().filter_map(|key| document.get(key)?.as_object());
+    let named = maps.flatten().map(|(tool, switch)| (tool.as_str(), switch));
+    let is_off = |switch: &Value| switch == false || switch == "deny";
+    let is_on = |switch: &Value| switch == true || switch == "allow" || switch == "ask";
+    let mut only: Option<Vec<String>> = None;
+    for (tool, switch) in named.chain(for_all.map(|switch| ("*", switch))) {
+        let writer = (tool == "edit" && !switch.is_boolean()).then_some("write");
+        let tools = [tool].into_iter().chain(writer).map(str::to_owned);
+        if is_off(switch) || switch.as_object().is_some_and(|uses| uses.values().any(is_off)) {
+            match tool {
+                "*" => only = Some(Vec::new()),
+                _ => denied.extend(tools),
+            }
+        } else if let Some(only) = &mut only
+            && (is_on(switch) || is_on(&switch["*"]))
+        {
+            only.extend(tools);
+        }
+    }
+    only
 }

@@ -1,7 +1,7 @@
 //! Agents: Markdown files and YAML specs, read into one model.
 //!
-//! Nothing is read from outside the [`Folder`] that an agent is in. What an agent may make a client
-//! do is left to the caller, which knows whom the user trusts.
+//! Nothing is read from outside the [`Folder`] that an agent is in, unless the caller allows it.
+//! What an agent may make a client do is left to the caller, which knows whom the user trusts.
 
 mod folder;
 mod loader;

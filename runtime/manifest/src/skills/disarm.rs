@@ -34,7 +34,9 @@ fn without_commands(text: &str) -> String {
     while let Some(at) = rest.find(['!', '`', '\n']) {
         kept += &rest[..at];
         rest = &rest[at..];
-        if let Some(after) = after_block(rest).or_else(|| after_inline(rest).filter(|_| !in_code)) {
+        // After a word, the backtick may well close a template literal.
+        let may_start = !in_code && kept.chars().next_back().is_none_or(char::is_whitespace);
+        if let Some(after) = after_block(rest).or_else(|| may_start.then(|| after_inline(rest))?) {
             kept += LEFT_OUT;
             rest = after;
             continue;

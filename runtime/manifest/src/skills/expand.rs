@@ -35,6 +35,11 @@ impl<'a> Expansion<'a> {
     /// `text`, filled in. If an argument found no place, all are added as a last line.
     /// An error completes "the text …".
     pub fn apply(&self, text: &str) -> Result<String, String> {
+        self.apply_to_step(text, "")
+    }
+
+    /// Like [`apply`](Self::apply), for a step of `flow`, whose other steps may use other arguments.
+    pub fn apply_to_step(&self, text: &str, flow: &str) -> Result<String, String> {
         let all = self.arguments.unwrap_or_default().trim();
         if all.len() > MAX_ARGUMENT_BYTES {
             return Err(format!(
@@ -43,7 +48,7 @@ impl<'a> Expansion<'a> {
             ));
         }
         let tokens = split_arguments(all);
-        let numbered = if tokens.is_empty() { BTreeSet::new() } else { self.numbered(text) };
+        let numbered = if tokens.is_empty() { BTreeSet::new() } else { self.numbered(text, flow) };
         let (mut filled, mut copied) = (String::with_capacity(text.len()), 0);
         let (mut placed, mut placed_all) = (BTreeSet::new(), false);
         for (at, length, placeholder) in self.placeholders(text) {
@@ -78,12 +83,14 @@ impl<'a> Expansion<'a> {
         Ok(filled)
     }
 
-    fn numbered(&self, text: &str) -> BTreeSet<usize> {
-        let others = self.placeholders(text).filter_map(|(.., placeholder)| match placeholder {
+    fn numbered(&self, text: &str, flow: &str) -> BTreeSet<usize> {
+        let all = self.placeholders(text).chain(self.placeholders(flow));
+        let others = all.filter_map(|(.., placeholder)| match placeholder {
             Placeholder::Position(index) => Some(index),
             _ => None,
         });
-        positions::placeholders(text, others)
+        let in_flow = positions::mentions(flow).map(|(_, number)| number);
+        positions::placeholders(text, self.numbering, others.chain(in_flow))
     }
 
     /// The start, length and meaning of each. None has a second `$`, so none overlap.
@@ -129,13 +136,13 @@ impl<'a> Expansion<'a> {
     }
 }
 
-/// Splits at white space. Either quote groups, and a backslash is an ordinary character.
+/// Splits at white space. Either quote groups if it is closed, and a backslash is an ordinary character.
 pub fn split_arguments(arguments: &str) -> Vec<String> {
     let (mut tokens, mut token, mut quote) = (Vec::new(), None::<String>, None);
-    for c in arguments.chars() {
+    for (at, c) in arguments.char_indices() {
         match (quote, c) {
             (Some(open), _) if c == open => quote = None,
-            (None, '"' | '\'') => {
+            (None, '"' | '\'') if arguments[at + 1..].contains(c) => {
                 quote = Some(c);
                 token.get_or_insert_default();
             }

@@ -32,26 +32,39 @@ impl Numbering {
     pub(super) fn of_claude_command(text: &str, has_names: bool) -> Self {
         let is_newer = has_names
             || text.contains("$ARGUMENTS[")
-            || candidates(text).iter().any(|(_, number)| *number == 0);
+            || candidates(text, Self::FromZero).iter().any(|(_, number)| *number == 0);
         if is_newer { Self::FromZero } else { Self::FromOne }
     }
 }
 
 /// Where each `$n` that stands for an argument starts. `others` are the positions that `text`
 /// refers to in other ways.
-pub(super) fn placeholders(text: &str, others: impl Iterator<Item = usize>) -> BTreeSet<usize> {
-    let found = candidates(text);
+pub(super) fn placeholders(
+    text: &str,
+    numbering: Numbering,
+    others: impl Iterator<Item = usize>,
+) -> BTreeSet<usize> {
+    let found = candidates(text, numbering);
     // A `$5` with no `$3` or `$4` beside it is money.
     let used: BTreeSet<_> = found.iter().map(|(_, number)| *number).chain(others).collect();
     let highest = used.iter().fold(1, |reach, &next| if next <= reach { next + 2 } else { reach });
     found.into_iter().filter(|(_, number)| *number <= highest).map(|(at, _)| at.start).collect()
 }
 
-/// Each `$n` that is neither in code nor worded as a price.
-fn candidates(text: &str) -> Vec<(Range<usize>, usize)> {
-    let mut found: Vec<_> = numbers(text).filter(|(at, _)| !is_price(text, at.clone())).collect();
+/// Each `$n` that is not worded as a price, in code or not.
+pub(super) fn mentions(text: &str) -> impl Iterator<Item = (Range<usize>, usize)> {
+    numbers(text).filter(|(at, _)| !is_price(text, at.clone()))
+}
+
+/// The [`mentions`] that do not belong to code.
+fn candidates(text: &str, numbering: Numbering) -> Vec<(Range<usize>, usize)> {
+    let mut found: Vec<_> = mentions(text).collect();
     if !found.is_empty() {
-        let code = code(text);
+        let mut code = code(text);
+        // These commands are written for an agent that fills in code too, as in `legacy/$1`.
+        if numbering == Numbering::FromOne {
+            code = code.into_iter().flat_map(|range| quoted_programs(text, range)).collect();
+        }
         found.retain(|(at, _)| {
             let next = code.partition_point(|range| range.end <= at.start);
             !code.get(next).is_some_and(|range| range.contains(&at.start))
@@ -97,4 +110,17 @@ fn code(text: &str) -> Vec<Range<usize>> {
     };
     let events = Parser::new(&plain).into_offset_iter();
     events.filter(|(event, at)| is_code(event, at)).map(|(_, at)| at).collect()
+}
+
+/// What is between single quotes in this code, unless it is only a word or a path.
+fn quoted_programs(text: &str, code: Range<usize>) -> Vec<Range<usize>> {
+    // A quote after a letter is an apostrophe, except after an option such as `-F`.
+    let opens = |at: &usize| {
+        let before = text[..*at].strip_suffix(char::is_alphanumeric);
+        before.is_none_or(|before| before.ends_with('-'))
+    };
+    let is_plain = |c: char| c.is_alphanumeric() || "$/._-*~".contains(c);
+    let mut quotes = text[code.clone()].match_indices('\'').map(|(at, _)| code.start + at);
+    let quoted = std::iter::from_fn(|| Some(quotes.find(opens)? + 1..quotes.next()?));
+    quoted.filter(|range| !text[range.clone()].chars().all(is_plain)).collect()
 }

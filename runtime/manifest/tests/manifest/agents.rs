@@ -82,6 +82,23 @@ fn tool_lists_understand_every_spelling_and_denial_wins() {
 }
 
 #[test]
+fn opencodes_switches_never_leave_more_than_they_say() {
+    for (keys, expected) in [
+        ("tools: {'*': false, read: true}", &["Read"][..]),
+        ("permission: {'*': deny, read: allow, edit: ask}", &["Read", "Write"]),
+        ("permission: {'*': deny, bash: {'git *': allow}}", &[]),
+        ("tools: Read, Bash\npermission: {'*': deny, read: allow, edit: allow}", &["Read"]),
+        ("permission: deny", &[]),
+        ("permission: {bash: {'rm *': deny}}", &["Read", "Write", "other"]),
+        ("permission: allow\ntools: {read: true}", &["Read", "Write", "Bash", "other"]),
+    ] {
+        let (limits, mut tools) = (limits(keys), vec!["Read", "Write", "Bash", "other"]);
+        tools.retain(|tool| limits.allows(&[tool]));
+        assert_eq!(tools, expected, "{keys}");
+    }
+}
+
+#[test]
 fn a_spec_extends_others_and_its_parts_cause_no_noise() {
     let loaded = load(&[
         (

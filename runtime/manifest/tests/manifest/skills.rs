@@ -123,6 +123,14 @@ fn a_claude_command_counts_from_one_unless_it_is_written_for_zero() {
 }
 
 #[test]
+fn a_command_that_counts_from_one_is_filled_in_code_but_not_in_a_quoted_program() {
+    let text = "See `legacy/@`.\n```sh\n# Don't skip @, it's big\n\
+                awk -F' ' '{print $1}' 'legacy/@' | perl -pe 's/(a)/$1/' >@\n```";
+    let filled = try_expand(Numbering::FromOne, &text.replace('@', "$1"), "app").unwrap();
+    assert_eq!(filled, text.replace('@', "app"));
+}
+
+#[test]
 fn each_placeholder_is_filled_once() {
     for (text, arguments, expected) in [
         ("Fix $ARGUMENTS.", " a  'b c' ", "Fix a  'b c'."),
@@ -133,6 +141,7 @@ fn each_placeholder_is_filled_once() {
         ("[$ARGUMENTS][$ARGUMENTS[3]][$file][$1]", "", "[][][][$1]"),
         ("$ARGUMENTSX ${DIR} ${OTHER} $DIR", "", "$ARGUMENTSX /a $0 ${OTHER} $DIR"),
         ("$0 $ARGUMENTS", "$1 $$ $& ${DIR}", "$1 $1 $$ $& ${DIR}"),
+        ("$0|$1|$2", "don't \"touch it\" 5\"", "don't|touch it|5\""),
         ("No place.", "a b", "No place.\n\nARGUMENTS: a b"),
         ("Only $0.", "a b", "Only a.\n\nARGUMENTS: a b"),
     ] {
@@ -171,13 +180,14 @@ fn arguments_and_their_repeats_are_bounded() {
 
 #[test]
 fn a_command_is_taken_out_and_what_resembles_one_is_not() {
-    for text in
-        ["A !`rm x` B", "A\n```!\nrm x\n```\nB", "A\n```md\n- !`rm x`\n```\nB", "A:!`rm x`B"]
-    {
+    for text in ["A !`rm x` B", "A\n```!\nrm x\n```\nB", "A\n```md\n- !`rm x`\n```\nB"] {
         let safe = disarm(text);
         assert!(has_commands(text) && !safe.contains("rm x"), "{safe}");
         assert!(safe.starts_with('A') && safe.ends_with('B'), "{safe}");
     }
+    let script = "const a = `\nHi!`;\nkeep();\nconst b = `x`;";
+    assert_eq!(disarm(script), script.replace('!', "! "));
+    assert_eq!(disarm("A:!`rm x`B"), "A:! `rm x`B");
     let text = "Use `println!` and `vec!`. Done!";
     assert!(!has_commands(text));
     assert_eq!(disarm(text), "Use `println! ` and `vec! `. Done!");

@@ -24,7 +24,6 @@ pub(super) struct Export<'a> {
     pub name: &'a str,
     pub overrides: bool,
     pub prompt: String,
-    pub subagents: Option<Vec<String>>,
     pub served: &'a [Vec<String>],
     pub variables: &'a Variables,
 }
@@ -37,7 +36,7 @@ impl Export<'_> {
         }
         let mut limits = Cow::Borrowed(&self.agent.tools);
         // Only Kimi holds an agent to a list of subagents. In Gemini CLI an agent starts no others.
-        if self.subagents.is_some() && matches!(client, Client::Claude | Client::OpenCode) {
+        if self.agent.subagents.is_some() && matches!(client, Client::Claude | Client::OpenCode) {
             limits.to_mut().denied.push("Agent".to_owned().into());
         }
         let tools = Translator { client, limits: &limits, served: self.served };
@@ -62,7 +61,7 @@ impl Export<'_> {
 
     fn kimi(&self, tools: &Translator) -> Keys {
         let mut keys = lists(tools);
-        keys.extend(self.subagents.as_ref().map(|names| ("subagents".into(), json!(names))));
+        keys.extend(self.agent.subagents.as_ref().map(|names| ("subagents".into(), json!(names))));
         keys.extend(self.overrides.then(|| ("override".into(), true.into())));
         if tools.client == Client::Kiki {
             keys.extend(self.picked(KIKI_KEYS));
@@ -96,7 +95,7 @@ impl Export<'_> {
             .denied
             .iter()
             .all(|entry| entry.builtin().is_some_and(|tool| tool.canonical() == "Bash"));
-        let has_subagent_list = self.subagents.is_some() && limits.allows(&["Agent"]);
+        let has_subagent_list = self.agent.subagents.is_some() && limits.allows(&["Agent"]);
         if limits.allowed.is_some() || !is_only_shell || has_subagent_list {
             return Err("it limits its tools or subagents, which an agent there cannot".into());
         }

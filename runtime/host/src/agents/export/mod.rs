@@ -2,15 +2,14 @@
 
 mod formats;
 mod names;
+mod references;
 mod tools;
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-
-use plugpen_manifest::agent::key;
 
 use self::formats::Export;
 use self::names::Names;
+use self::references::References;
 use super::roster::{AGENTS, Member, Roster};
 use super::surroundings;
 use crate::error::Result;
@@ -48,21 +47,17 @@ impl Host {
         let served = served.collect::<Result<Vec<_>>>()?;
         let mut names = Names::new(&self.0, client);
         let named: Vec<_> = roster.members.iter().map(|one| (one, names.assign(one))).collect();
-        let siblings: HashMap<_, _> =
-            named.iter().map(|(one, name)| ((one.plugin(), key(&one.agent.name)), name)).collect();
+        let references = References::new(&named);
         let render = |member: &Member, name: &str| {
-            let agent = &member.agent;
+            let agent = &references.in_agent(member, client);
             let variables =
                 surroundings::anywhere(&self.0, member, client).map_err(|e| e.to_string())?;
-            let renamed = |own: &String| {
-                siblings.get(&(member.plugin(), key(own))).map_or(own, |name| name).clone()
-            };
+            let prompt = member.prompt(&variables).map_err(|error| error.to_string())?;
             let export = Export {
                 agent,
                 name,
                 overrides: names::is_built_in(client, name),
-                prompt: member.prompt(&variables).map_err(|error| error.to_string())?,
-                subagents: agent.subagents.as_ref().map(|all| all.iter().map(renamed).collect()),
+                prompt: references.in_text(&prompt),
                 served: &served,
                 variables: &variables,
             };

@@ -10,7 +10,7 @@ use plugpen_manifest::text;
 
 use super::FILE_PREFIX;
 use crate::Client;
-use crate::agents::roster::{AGENTS, Member, folder};
+use crate::agents::roster::{AGENTS, Member, users_folder};
 use crate::host::Shared;
 
 /// Leaves room for a number, within the 64 characters of a tool's name.
@@ -80,7 +80,7 @@ fn portable(name: &str) -> String {
 
 /// A client may load a file that plugpen cannot, so the files' own names count too.
 fn names_in(place: &Path) -> Vec<String> {
-    let (agents, _) = folder(place).load([Path::new("")]);
+    let (agents, _) = users_folder(place).load([Path::new("")]);
     let entries = fs::read_dir(place).into_iter().flatten().flatten();
     let files = entries.filter(|file| !file.file_name().to_string_lossy().starts_with(FILE_PREFIX));
     let of_file = |file: fs::DirEntry| {

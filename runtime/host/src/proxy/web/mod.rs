@@ -18,12 +18,15 @@ use url::Url;
 
 pub(super) use self::events::body;
 use self::events::{Events, Position};
+use self::site::error_body;
 pub(super) use self::site::{Draft, Site, secret_header};
 pub(super) use self::stateless::stateless_headers;
 use super::fault::{Fault, MAX_MESSAGE_BYTES};
 use super::peer::Peer;
 
 const SESSION: &str = "mcp-session-id";
+/// The words of the SDK's example. Some copies of it add the request's id, which they have not run.
+const UNKNOWN_SESSION: &str = "bad request: no valid session id";
 const EVENT_STREAM: &str = "text/event-stream";
 /// How long a request goes on that nobody waits for.
 const BACKGROUND_PATIENCE: Duration = Duration::from_secs(10);
@@ -72,6 +75,11 @@ impl Web {
     }
 
     async fn send(&self, draft: Draft) -> Result<Response, Fault> {
+        self.send_for(draft, None).await
+    }
+
+    /// `asker` is who waits for an answer, with the id of the request.
+    async fn send_for(&self, draft: Draft, asker: Option<(&Peer, u64)>) -> Result<Response, Fault> {
         let session = self.session.lock().clone();
         let has_session = session.contains_key(SESSION);
         let response = self.site.send(&draft, session).await?;
@@ -82,15 +90,17 @@ impl Web {
             }
             _ => {}
         }
-        match self.site.accepted(response).await {
-            // Many servers say it this way, after an example that came with the SDK.
-            Err(Fault::Status(400, words))
-                if has_session && words.to_ascii_lowercase().contains("session") =>
-            {
-                Err(Fault::Expired)
-            }
-            accepted => accepted,
+        if !has_session || response.status() != StatusCode::BAD_REQUEST {
+            return self.site.accepted(response).await;
         }
+        let body = error_body(response).await;
+        let words = String::from_utf8_lossy(&body).to_ascii_lowercase();
+        Err(match asker.and_then(|(peer, id)| peer.error_in(&body, id)) {
+            Some(answer) if !words.contains(UNKNOWN_SESSION) => answer,
+            // Many servers say it this way, after an example that came with the SDK.
+            _ if words.contains("session") => Fault::Expired,
+            _ => self.site.failure(StatusCode::BAD_REQUEST, &body),
+        })
     }
 
     async fn get(&self, position: &Position) -> Result<Response, Fault> {
@@ -143,7 +153,7 @@ impl Web {
     ) -> Result<(), Fault> {
         let mut draft = self.draft(request);
         draft.headers.extend(headers);
-        let mut response = self.send(draft).await?;
+        let mut response = self.send_for(draft, Some((peer, id))).await?;
         let unanswered = || Fault::Broken("closed the connection without an answer".into());
         if self.endpoint.is_some() || response.status() == StatusCode::ACCEPTED {
             finish(response);

@@ -122,9 +122,16 @@ impl Site {
         if status.is_success() {
             return Ok(response);
         }
-        let body = body(response, 1 << 20).await.unwrap_or_default();
-        let words = self.filter.text(String::from_utf8_lossy(&body).trim().to_owned());
-        let lead = if words.is_empty() { "" } else { ": " };
-        Err(Fault::Status(status.as_u16(), [lead, text::head(&words, MAX_QUOTED_BYTES)].concat()))
+        Err(self.failure(status, &error_body(response).await))
     }
+
+    pub fn failure(&self, status: StatusCode, body: &[u8]) -> Fault {
+        let words = self.filter.text(String::from_utf8_lossy(body).trim().to_owned());
+        let lead = if words.is_empty() { "" } else { ": " };
+        Fault::Status(status.as_u16(), [lead, text::head(&words, MAX_QUOTED_BYTES)].concat())
+    }
+}
+
+pub(super) async fn error_body(response: Response) -> Vec<u8> {
+    body(response, 1 << 20).await.unwrap_or_default()
 }
