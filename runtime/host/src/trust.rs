@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use plugpen_sandbox::real_path;
 use serde::{Deserialize, Serialize};
 
 use crate::Host;
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::host::{Shared, Workspace};
 use crate::stored::{self, Version};
 
@@ -34,23 +35,37 @@ impl Shared {
 }
 
 impl Host {
-    /// Lets the workspace's project supply skills and agents, or stops it. Returns its root.
-    pub fn trust_project(&self, is_trusted: bool) -> Result<PathBuf> {
-        let (root, file) = (self.0.project(), self.0.home.trusted());
-        if is_trusted && self.0.workspace.is_wide {
+    /// Lets the workspace's project supply skills and agents. Returns its root.
+    pub fn trust_project(&self) -> Result<PathBuf> {
+        let root = self.0.project();
+        if self.0.workspace.is_wide {
             return Err(Error::Invalid(format!(
                 "{} is your home or above it, and not a project; name the project's folder",
                 root.display()
             )));
         }
-        let _lock = self.0.home.lock()?;
-        let mut trusted: Trusted = stored::read(&file)?.unwrap_or_default();
-        if is_trusted {
-            trusted.projects.insert(root.to_owned());
-        } else {
-            trusted.projects.remove(root);
-        }
-        stored::write(&file, &trusted)?;
+        self.change_trusted(|projects| Ok(projects.insert(root.to_owned())))?;
         Ok(root.to_owned())
+    }
+
+    /// Stops trusting the project that `folder` is in, which need not exist any more. Returns its root.
+    pub fn distrust_project(&self, folder: &Path) -> Result<PathBuf> {
+        let folder = real_path(&std::path::absolute(folder).doing("find", folder)?);
+        self.change_trusted(|projects| {
+            let root = folder.ancestors().find_map(|root| projects.take(root));
+            root.ok_or_else(|| {
+                Error::NotFound(format!("{} is not in a trusted project", folder.display()))
+            })
+        })
+    }
+
+    fn change_trusted<T>(
+        &self,
+        change: impl FnOnce(&mut BTreeSet<PathBuf>) -> Result<T>,
+    ) -> Result<T> {
+        let (_lock, file) = (self.0.home.lock()?, self.0.home.trusted());
+        let mut trusted: Trusted = stored::read(&file)?.unwrap_or_default();
+        let result = change(&mut trusted.projects)?;
+        stored::write(&file, &trusted).map(|()| result)
     }
 }

@@ -10,6 +10,9 @@ use crate::files::resolve;
 use crate::frontmatter::Document;
 use crate::{MANIFEST_FILES, PluginId};
 
+/// In hex, this fits an id.
+const MAX_SPELLED_BYTES: usize = 27;
+
 /// The manifest that a folder with none is given.
 pub struct ImpliedManifest {
     /// Its path in the package.
@@ -30,7 +33,10 @@ impl ImpliedManifest {
             return None;
         }
         let skill = skill.and_then(|file| Document::read(&file).ok()).unwrap_or_default();
-        let names = skill.text("name").into_iter().chain([name, "skill"]);
+        // A name with no Latin letter or digit must still give an id of its own.
+        let bytes = skill.text("name").unwrap_or(name).bytes().take(MAX_SPELLED_BYTES);
+        let spelled = bytes.fold("plugin-".to_owned(), |id, byte| id + &format!("{byte:02x}"));
+        let names = skill.text("name").into_iter().chain([name, &spelled]);
         let mut manifest = json!({"name": names.filter_map(PluginId::nearest).next()?});
         if let Some(description) = skill.text("description") {
             manifest["description"] = description.into();

@@ -35,7 +35,7 @@ impl ManifestFile {
         let found = MANIFEST_FILES.iter().map(|name| root.join(name)).find(|path| path.is_file());
         let path = found.ok_or_else(|| {
             Diagnostics::error(format!(
-                "{} is not a plugin: it has no {}; name the folder that holds that file",
+                "{} is not a plugin: it has no {}, {CLAUDE_MANIFEST} or SKILL.md; name the folder that holds one",
                 root.display(),
                 MANIFEST_FILES[0],
             ))

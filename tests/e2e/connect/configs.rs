@@ -192,6 +192,7 @@ fn an_agents_own_variable_moves_its_folder() {
     assert!(
         scratch.sibling.join("hooks.json").is_file() && !scratch.user_home.join(".codex").exists()
     );
+    scratch.run(&["doctor"]).succeeds();
     scratch.run(&["disconnect", "codex"]).succeeds();
     assert_eq!(fs::read_dir(&scratch.sibling).unwrap().count(), 0);
 }
@@ -218,4 +219,31 @@ fn codex_is_told_which_variables_to_pass_on() {
     scratch.install_files("remote", &[("kimi.plugin.json", &manifest)], &["--allow"]);
     scratch.run(&["connect", "codex"]).succeeds().says("/hooks");
     assert_has(&scratch.user_file(".codex/config.toml"), r#"env_vars = ["API_TOKEN"]"#);
+}
+
+#[test]
+fn connecting_again_keeps_what_the_user_added_to_our_entry() {
+    let mut scratch = Scratch::new();
+    scratch.run(&["connect", "gemini"]).succeeds();
+    let mut settings = scratch.user_json(".gemini/settings.json");
+    let entry = &mut settings["mcpServers"]["plugpen"];
+    entry["args"].as_array_mut().unwrap().extend([json!("--agent"), json!("reviewer")]);
+    (entry["trust"], entry["env"]["MINE"]) = (json!(true), json!("1"));
+    let mut expected = entry.clone();
+    scratch.write_user_file(".gemini/settings.json", &settings.to_string());
+    scratch.run(&["doctor"]).succeeds();
+
+    scratch.home = scratch.user_home.join(".plugpen");
+    scratch.run(&["connect", "gemini"]).succeeds();
+    expected["env"] = json!({"MINE": "1"});
+    assert_eq!(scratch.user_json(".gemini/settings.json")["mcpServers"]["plugpen"], expected);
+}
+
+#[test]
+fn opencodes_module_goes_even_if_its_home_is_lost() {
+    let scratch = Scratch::new();
+    scratch.run(&["connect", "opencode"]).succeeds();
+    fs::remove_dir_all(&scratch.home).unwrap();
+    scratch.run(&["disconnect", "opencode"]).succeeds().says("did not make the connection");
+    assert!(!scratch.user_home.join(".config/opencode/plugins/plugpen.js").exists());
 }

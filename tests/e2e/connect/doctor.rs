@@ -16,6 +16,13 @@ fn a_connection_that_was_damaged_is_found_and_mended() {
     scratch.run(&["connect", "kimi"]).succeeds();
     scratch.run(&["doctor"]).succeeds();
 
+    let narrowed = scratch
+        .user_file(".kimi-code/config.toml")
+        .replace("timeout", "matcher = \"Read\"\ntimeout");
+    scratch.write_user_file(".kimi-code/config.toml", &narrowed);
+    scratch.run(&["doctor"]).fails().says("out of date");
+    scratch.run(&["connect", "kimi"]).succeeds();
+
     let foreign = "\n[[hooks]]\nevent = \"Stop\"\ncommand = \"x\"\nowner = \"y\"\n";
     scratch.write_user_file(
         ".kimi-code/config.toml",

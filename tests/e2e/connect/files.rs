@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+
 use crate::support::{Scratch, assert_has, assert_lacks, write};
 
 const TEA: [(&str, &str); 3] = [
@@ -74,5 +76,42 @@ fn what_makes_the_agent_act_is_written_only_for_a_trusted_plugin() {
     let written = scratch.user_file(".claude/commands/tea/now.md");
     for part in ["Bash(date)", "!`date`", "@~/notes.txt"] {
         assert_has(&written, part);
+    }
+}
+
+#[test]
+fn all_that_only_the_user_may_start_can_be_typed_with_its_arguments() {
+    let user_only = "---\ndescription: Mine\ndisable-model-invocation: true\n---\n";
+    let (command, skill) =
+        (format!("{user_only}Deploy $1 to $2."), format!("{user_only}Sip $ARGUMENTS."));
+    let files = [
+        TEA[0],
+        ("commands/go/now.md", &command),
+        ("commands/go-now.md", &command),
+        ("skills/sip/SKILL.md", &skill),
+    ];
+    for agent in ["kimi", "claude", "codex", "opencode"] {
+        let scratch = Scratch::new();
+        scratch.install_files("tea", &files, &[]);
+        scratch.run(&["connect", agent]).succeeds();
+        let mut server = scratch.serve();
+        for (name, text) in [
+            ("go/now", "Deploy app to prod."),
+            ("go-now", "Deploy app to prod."),
+            ("sip", "Sip app prod."),
+        ] {
+            let typed = format!("typed:tea:{name}");
+            assert_eq!(holding(&scratch, &typed).len(), 1, "{agent} {name}");
+            assert_has(
+                &server
+                    .call("plugpen_skill", json!({"name": typed, "arguments": "app prod"}))
+                    .text(),
+                text,
+            );
+            assert_has(
+                &server.call("plugpen_skill", json!({"name": format!("tea:{name}")})).error(),
+                "only the user",
+            );
+        }
     }
 }

@@ -100,3 +100,27 @@ fn a_lock_file_cannot_borrow_the_trust_that_a_plugins_texts_were_given() {
     scratch.run(&["sync", "--trust"]).succeeds();
     scratch.run(&["skill", "show", "now"]).succeeds().says("!`id`");
 }
+
+#[test]
+fn skills_with_no_latin_name_get_ids_of_their_own() {
+    let scratch = Scratch::new();
+    for name in ["泡茶", "倒茶"] {
+        scratch.install_files(name, &[("SKILL.md", "慢慢来。")], &[]);
+    }
+    assert_eq!(scratch.run(&["list", "--json"]).json().as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn trust_in_a_project_that_is_gone_can_be_withdrawn() {
+    let scratch = Scratch::new();
+    let project = || scratch.files("project", &[(".agents/skills/brew/SKILL.md", SKILL)]);
+    let folder = project();
+    let path = folder.to_str().unwrap();
+    let skills = || scratch.run(&["skill", "list", "--workspace", path]).succeeds();
+    scratch.run(&["trust", path]).succeeds();
+    skills().says("Brew Tea");
+    std::fs::remove_dir_all(path).unwrap();
+    scratch.run(&["trust", path, "--reset"]).succeeds();
+    project();
+    skills().never_says("Brew Tea");
+}

@@ -84,9 +84,9 @@ fn a_template_for_an_agents_own_folder_keeps_its_placeholders_and_only_trusted_p
         host.command_templates().unwrap().remove(0)
     };
     let (trusted, untrusted) = (template("--trust"), template("--allow"));
-    assert_eq!(trusted.text, "In .: !`git log` !$1`id` $ARGUMENTS");
+    assert_eq!(trusted.text.unwrap(), "In .: !`git log` !$1`id` $ARGUMENTS");
     assert_eq!(trusted.allowed_tools, Some(json!("Bash(git:*)")));
-    assert_lacks(&untrusted.text, "git log");
-    assert_has(&untrusted.text, "! $1`id` $ARGUMENTS");
+    assert_lacks(untrusted.text.as_ref().unwrap(), "git log");
+    assert_has(untrusted.text.as_ref().unwrap(), "! $1`id` $ARGUMENTS");
     assert_eq!(untrusted.allowed_tools, None);
 }

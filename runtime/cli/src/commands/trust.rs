@@ -19,8 +19,13 @@ pub struct Trust {
 impl Trust {
     pub fn run(self, context: &Context) -> anyhow::Result<Exit> {
         let mut options = context.options(Usage::OneCall)?;
-        options.workspace = self.folder.unwrap_or(options.workspace);
-        let root = Host::open(options)?.trust_project(!self.reset)?;
+        let folder = self.folder.unwrap_or(options.workspace.clone());
+        let root = if self.reset {
+            Host::open(options)?.distrust_project(&folder)?
+        } else {
+            options.workspace = folder;
+            Host::open(options)?.trust_project()?
+        };
         let state = if self.reset { "are no longer" } else { "are now" };
         context.print(&json!({"project": root, "trusted": !self.reset}), |_| {
             say!("The skills and agents of {} {state} loaded.", root.display())

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use plugpen_manifest::Transport;
 
+use super::wiring::{OPENCODE_FILE, is_our_module};
 use super::{Connection, Writes, read_config};
 use crate::error::Result;
 use crate::host::Shared;
@@ -22,7 +23,7 @@ impl Host {
         let mut files = everywhere.agent_files(client)?;
         files.extend(everywhere.command_files(client)?);
         if client == Client::OpenCode {
-            files.push(("plugins/plugpen.js".into(), connection.launcher.opencode_module()));
+            files.push((OPENCODE_FILE.into(), connection.launcher.opencode_module()));
         }
         Ok(files
             .into_iter()
@@ -82,6 +83,13 @@ impl Shared {
 }
 
 impl Connection {
+    /// Takes over the OpenCode module of another home, or of one that was lost.
+    pub(super) fn adopt_module(&mut self) {
+        let file = self.folder.join(OPENCODE_FILE);
+        let module = read_config(&file).ok().flatten().filter(|content| is_our_module(content));
+        self.files.extend(module.map(|content| (file, Digest::of(content.as_bytes()))));
+    }
+
     /// Plans to make the files `wanted`, and to remove the rest. One that is the user's, or that the
     /// user has changed, is never touched.
     pub(super) fn export(

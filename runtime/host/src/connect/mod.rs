@@ -26,6 +26,7 @@ use serde::{Deserialize, Serialize};
 pub use self::doctor::Finding;
 use self::patch::Undo;
 pub use self::status::ClientStatus;
+pub(crate) use self::wiring::is_plugpen;
 use self::wiring::{Additions, Launcher};
 use crate::error::{Error, IoContext, Result};
 use crate::host::Shared;
@@ -73,7 +74,7 @@ impl Host {
             host.connection(client)?.unwrap_or_else(|| Connection::new(&launcher, &folder));
         (connection.launcher, connection.folder) = (launcher, folder);
         let (mut writes, mut notes) = (Writes::new(), Vec::new());
-        for additions in self.additions(client, &connection.launcher)? {
+        for additions in self.additions(client, &connection)? {
             connection.add(&additions, &mut writes)?;
         }
         connection.export(self.exports(client, &connection)?, &mut writes, &mut notes);
@@ -85,10 +86,9 @@ impl Host {
     pub fn disconnect(&self, client: Client) -> Result<Changes> {
         let host = &self.0;
         let _lock = host.home.lock()?;
-        let mut connection = match host.connection(client)? {
-            Some(connection) => connection,
-            None => self.unrecorded(client)?,
-        };
+        let recorded = host.connection(client)?;
+        let is_recorded = recorded.is_some();
+        let mut connection = recorded.map_or_else(|| self.unrecorded(client), Ok)?;
         let (mut writes, mut notes) = (Writes::new(), Vec::new());
         for (file, undo) in &connection.configs {
             let Some(content) = read_config(file)? else { continue };
@@ -99,6 +99,12 @@ impl Host {
             }
         }
         connection.export(BTreeMap::new(), &mut writes, &mut notes);
+        if !is_recorded && !writes.is_empty() {
+            notes.push(format!(
+                "this home did not make the connection, so any agents and commands that it wrote under {} stay",
+                connection.folder.display()
+            ));
+        }
         check_writable(&writes)?;
         let changed = write_all(writes)?;
         connection.remove_empty_folders();
@@ -110,13 +116,15 @@ impl Host {
     fn unrecorded(&self, client: Client) -> Result<Connection> {
         let (launcher, user_home) = (Launcher::default(), self.0.user_home()?);
         let mut connection = Connection::new(&launcher, &client.folder(user_home));
-        let files = launcher.additions(client, user_home, &BTreeSet::new()).into_iter();
+        let files =
+            launcher.additions(client, &connection.folder, user_home, &BTreeSet::new()).into_iter();
         connection.configs = files.map(|additions| (additions.file, Undo::default())).collect();
         Ok(connection)
     }
 
-    fn additions(&self, client: Client, launcher: &Launcher) -> Result<Vec<Additions>> {
-        Ok(launcher.additions(client, self.0.user_home()?, &self.0.variables_read()?))
+    fn additions(&self, client: Client, connection: &Connection) -> Result<Vec<Additions>> {
+        let Connection { launcher, folder, .. } = connection;
+        Ok(launcher.additions(client, folder, self.0.user_home()?, &self.0.variables_read()?))
     }
 }
 
@@ -144,7 +152,7 @@ impl Shared {
         let default_home = self.user_home()?.join(".plugpen").canonicalize().ok();
         let home = Some(self.home.root()).filter(|home| default_home.as_deref() != Some(home));
         let program = text(program)?;
-        if !wiring::is_plugpen(&program) {
+        if !is_plugpen(&program) {
             return Err(Error::Invalid(format!(
                 "{program} must have a name that starts with \"plugpen\", by which its entries are found again; rename it"
             )));
@@ -183,30 +191,31 @@ impl Shared {
 impl Connection {
     fn new(launcher: &Launcher, folder: &Path) -> Self {
         let (configs, files, folders) = Default::default();
-        Self {
+        let mut connection = Self {
             version: Version,
             launcher: launcher.clone(),
             folder: folder.into(),
             configs,
             files,
             folders,
-        }
+        };
+        connection.adopt_module();
+        connection
     }
 
     /// A file that has it all is left alone, since Codex ties its trust in a hook to its place.
     fn add(&mut self, additions: &Additions, writes: &mut Writes) -> Result<()> {
         let file = &additions.file;
         let damaged = |problem| stored::damaged(file, problem);
-        let mut content = read_config(file)?;
-        if let Some(present) = &content {
-            if additions.are_in(present).map_err(damaged)? {
+        let added = match read_config(file)? {
+            None => additions.add(None),
+            Some(content) if additions.are_in(&content).map_err(damaged)? => {
                 self.configs.entry(file.clone()).or_default();
                 return Ok(());
             }
-            let undo = self.configs.get(file).cloned().unwrap_or_else(Undo::hooks_only);
-            content = undo.apply(file, present).map_err(damaged)?;
-        }
-        let (text, undo) = additions.add(content.as_deref()).map_err(damaged)?;
+            Some(content) => additions.renew(&content, self.configs.get(file)),
+        };
+        let (text, undo) = added.map_err(damaged)?;
         self.configs.insert(file.clone(), undo);
         writes.insert(file.clone(), Some(text));
         Ok(())

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::editor::Editor;
-use super::wiring::{Additions, ServerEntry, is_our_hook, is_our_server};
+use super::wiring::{Additions, HOME_VARIABLE, ServerEntry, is_our_hook, is_our_server};
 use crate::package::Digest;
 
 const SERVER: &str = "plugpen";
@@ -39,13 +39,17 @@ impl Additions {
     pub fn add(&self, content: Option<&str>) -> Result<(String, Undo), String> {
         let mut editor = Editor::parse(&self.file, content.unwrap_or_default())?;
         let mut undo = Undo { created: content.is_none(), ..Undo::default() };
-        if let Some(ServerEntry { servers, members }) = &self.server {
+        if let Some(ServerEntry { servers, members, environment }) = &self.server {
             undo.server_before =
                 Some(editor.get(&[servers, SERVER])).filter(|entry| !entry.is_null());
             if undo.server_before.as_ref().is_some_and(|entry| !is_our_server(entry)) {
                 return Err(format!("it has another server called \"{SERVER}\""));
             }
             undo.note_if_empty(&editor, &[servers]);
+            let other_home = [servers, SERVER, environment, HOME_VARIABLE];
+            if !editor.get(&other_home).is_null() {
+                undo.remove(&mut editor, &other_home)?;
+            }
             for (key, value) in members.as_object().into_iter().flatten() {
                 let path = [servers, SERVER, key];
                 let merged = merged(editor.get(&path), value);
@@ -68,31 +72,52 @@ impl Additions {
     /// Whether `content` has all of them, and no other hook of plugpen's.
     pub fn are_in(&self, content: &str) -> Result<bool, String> {
         let editor = Editor::parse(&self.file, content)?;
-        let has_server = self.server.iter().all(|ServerEntry { servers, members }| {
+        let has_server = self.server.iter().all(|ServerEntry { servers, members, environment }| {
             let entry = editor.get(&[servers, SERVER]);
-            members
-                .as_object()
-                .into_iter()
-                .flatten()
-                .all(|(key, value)| merged(entry[key].clone(), value) == entry[key])
+            let mut ours = members.as_object().into_iter().flatten();
+            ours.all(|(key, value)| merged(entry[key].clone(), value) == entry[key])
+                && entry[environment][HOME_VARIABLE] == members[environment][HOME_VARIABLE]
         });
-        let hooks = editor.get(&[HOOKS]);
-        let found: Vec<_> =
-            our_hooks(&hooks).into_iter().map(|(_, hook)| &hook["command"]).collect();
-        let wanted = self.rules.iter().flat_map(|(_, rule)| our_hooks(rule));
-        let wanted: Vec<_> = wanted.map(|(_, hook)| &hook["command"]).collect();
-        let has_hooks =
-            found.len() == wanted.len() && wanted.iter().all(|hook| found.contains(hook));
-        Ok(has_server && has_hooks)
+        // The user may change a timeout, but a matcher would keep calls from the plugins' guards.
+        let essence = |rule: &Value| {
+            let commands: Vec<_> =
+                our_hooks(rule).iter().map(|(_, hook)| &hook["command"]).collect();
+            json!([rule["event"], rule["matcher"].as_str().unwrap_or_default(), commands])
+        };
+        let has_rules = self.rules.iter().all(|(list, rule)| {
+            let present = editor.get(&list_path(&editor, *list));
+            present.as_array().into_iter().flatten().any(|other| essence(other) == essence(rule))
+        });
+        Ok(has_server && has_rules && our_hooks(&editor.get(&[HOOKS])).len() == self.rules.len())
+    }
+
+    /// Like [`add`](Self::add), for a file that may hold older entries, which `earlier` can undo.
+    pub fn renew(&self, content: &str, earlier: Option<&Undo>) -> Result<(String, Undo), String> {
+        let empty_before = earlier.map(|undo| undo.empty_before.clone()).unwrap_or_default();
+        let hooks_only = Undo { keeps_server: true, empty_before, ..Undo::default() };
+        let (text, fresh) = self.add(hooks_only.apply(&self.file, content)?.as_deref())?;
+        let Some(mut undo) = earlier.cloned() else { return Ok((text, fresh)) };
+        let layout =
+            undo.layout.take().filter(|(_, after)| *after == Digest::of(content.as_bytes()));
+        undo.layout = layout.map(|(before, _)| (before, Digest::of(text.as_bytes())));
+        Ok((text, undo))
     }
 }
 
-/// The user's own variables stay beside ours.
+/// The user's own variables and arguments stay beside ours.
 fn merged(mut theirs: Value, ours: &Value) -> Value {
     match (&mut theirs, ours) {
         (Value::Object(members), Value::Object(ours)) => members.extend(ours.clone()),
-        // A list of words is ours if it is a command line, and shared if it names variables.
-        (Value::Array(names), Value::Array(ours)) if !ours.contains(&json!("serve")) => {
+        (Value::Array(words), Value::Array(ours)) if ours.contains(&json!("serve")) => {
+            let mut own = words.split_off(
+                words.iter().position(|word| word == "serve").map_or(words.len(), |at| at + 1),
+            );
+            if let Some(at) = own.iter().position(|word| word == "--client") {
+                own.drain(at..own.len().min(at + 2));
+            }
+            *words = [ours.clone(), own].concat();
+        }
+        (Value::Array(names), Value::Array(ours)) => {
             names.extend(Vec::from_iter(ours.iter().filter(|name| !names.contains(name)).cloned()));
         }
         _ => return ours.clone(),
@@ -130,11 +155,6 @@ fn is_empty(value: &Value) -> bool {
 }
 
 impl Undo {
-    /// For a file that this home has not changed.
-    pub fn hooks_only() -> Self {
-        Self { keeps_server: true, ..Self::default() }
-    }
-
     fn note_if_empty(&mut self, editor: &Editor, path: &[&str]) {
         if is_empty(&editor.get(path)) {
             self.empty_before.push(path.join("."));

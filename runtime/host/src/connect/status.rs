@@ -52,7 +52,7 @@ impl Host {
                 &again,
             ));
         }
-        for additions in self.additions(client, &connection.launcher)? {
+        for additions in self.additions(client, &connection)? {
             let file = &additions.file;
             let examined = read_config(file).and_then(|content| {
                 let content = content.unwrap_or_default();

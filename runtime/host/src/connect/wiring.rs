@@ -10,6 +10,8 @@ use crate::Client;
 
 /// The longest that a plugin's hook may take, and the most that Kimi accepts.
 const HOOK_SECONDS: u64 = 600;
+pub(super) const HOME_VARIABLE: &str = "PLUGPEN_HOME";
+pub(super) const OPENCODE_FILE: &str = "plugins/plugpen.js";
 const OPENCODE_MODULE: &str = include_str!("opencode.js");
 
 /// How an agent starts plugpen.
@@ -33,6 +35,8 @@ pub(super) struct ServerEntry {
     pub servers: &'static str,
     /// The keys of the entry that are ours. The user may add others.
     pub members: Value,
+    /// The key of its environment.
+    pub environment: &'static str,
 }
 
 impl Launcher {
@@ -40,10 +44,10 @@ impl Launcher {
     pub fn additions(
         &self,
         client: Client,
+        folder: &Path,
         user_home: &Path,
         variables: &BTreeSet<String>,
     ) -> Vec<Additions> {
-        let folder = client.folder(user_home);
         let (servers_file, hooks_file) = match client {
             Client::Kimi | Client::Kiki => (folder.join("mcp.json"), Some("config.toml")),
             Client::Claude if folder == user_home.join(".claude") => {
@@ -81,12 +85,12 @@ impl Launcher {
             _ => ("mcpServers", command, "env"),
         };
         if let Some(home) = &self.home {
-            members[environment] = json!({"PLUGPEN_HOME": home});
+            members[environment] = json!({HOME_VARIABLE: home});
         }
         if client == Client::Codex && !variables.is_empty() {
             members["env_vars"] = json!(variables);
         }
-        ServerEntry { servers, members }
+        ServerEntry { servers, members, environment }
     }
 
     fn rule(&self, client: Client, event: &'static str) -> (Option<&'static str>, Value) {
@@ -136,6 +140,12 @@ pub(super) fn is_our_server(entry: &Value) -> bool {
     entry["command"].as_str().or(entry["command"][0].as_str()).is_some_and(is_plugpen)
 }
 
-pub(super) fn is_plugpen(program: &str) -> bool {
+/// Whether `content` is the module that some home wrote for OpenCode.
+pub(super) fn is_our_module(content: &str) -> bool {
+    content.lines().next() == OPENCODE_MODULE.lines().next()
+}
+
+/// Whether the path `program` is named as a plugpen binary is.
+pub(crate) fn is_plugpen(program: &str) -> bool {
     program.rsplit('/').next().is_some_and(|name| name.starts_with("plugpen"))
 }

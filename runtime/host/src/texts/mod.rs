@@ -24,6 +24,9 @@ pub use self::watch::Changed;
 
 /// The served tool that lists and loads skills and commands.
 pub const SKILL_TOOL: &str = "plugpen_skill";
+/// Starts the name of what the user has typed, in the files that `connect` writes. The model is not
+/// otherwise told of it.
+pub(crate) const TYPED: &str = "typed:";
 const FLOW_TOOL: &str = "plugpen_flow";
 
 /// The names of the served tools that deliver them, which no plugin's tool gets.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use plugpen_manifest::skills::{Form, Numbering, disarm_template};
+use plugpen_manifest::skills::{Form, Numbering, disarm_template, has_commands};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -64,8 +64,11 @@ pub struct CommandInfo {
 pub struct CommandTemplate {
     /// Which it is.
     pub command: CommandInfo,
-    /// Its body. Paths are filled in, so it is outdated once its plugin is updated.
-    pub text: String,
+    /// Its body. Paths are filled in, so it is outdated once its plugin is updated. A skill has
+    /// none, since it comes with its files and its plugin's instructions.
+    pub text: Option<String>,
+    /// Whether `text` has commands that only an agent can run.
+    pub runs_commands: bool,
     /// What `$1` means in `text`.
     pub numbering: Numbering,
     /// Whether its plugin is trusted.
@@ -171,7 +174,8 @@ impl Host {
         self.in_plugins(|library| library.command(name)?.load(&self.0, arguments, Trigger::User))
     }
 
-    /// The commands of the enabled plugins with their placeholders, less any that cannot be read.
+    /// What the user must be able to type: the enabled plugins' commands, and the skills that the
+    /// model may not load. One that cannot be read is left out.
     pub fn command_templates(&self) -> Result<Vec<CommandTemplate>> {
         let template = |item: Item| {
             let document = item.document().ok()?;
@@ -179,14 +183,22 @@ impl Host {
             let power = |key| document.get(key).filter(|_| item.is_trusted()).cloned();
             Some(CommandTemplate {
                 command: item.command_info(),
-                text: if item.is_trusted() { text } else { disarm_template(&text) },
+                runs_commands: item.is_trusted() && has_commands(&text),
+                text: item
+                    .skill
+                    .is_command()
+                    .then(|| if item.is_trusted() { text } else { disarm_template(&text) }),
                 numbering: item.skill.numbering,
                 is_trusted: item.is_trusted(),
                 allowed_tools: power("allowed-tools"),
                 hooks: power("hooks"),
             })
         };
-        self.in_plugins(|library| Ok(library.commands().filter_map(template).collect()))
+        self.in_plugins(|library| {
+            let typed =
+                library.prompts().filter(|item| item.skill.is_command() || !item.skill.for_model);
+            Ok(typed.filter_map(template).collect())
+        })
     }
 
     /// The commands and skills that the user may start, each with a name of its own.

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::library::{Item, Library};
 use super::menu::Menu;
 use super::render::Trigger;
-use super::{FLOW_TOOL, FileContent, SKILL_TOOL};
+use super::{FLOW_TOOL, FileContent, SKILL_TOOL, TYPED};
 use crate::call::Stop;
 use crate::catalogue::Catalogue;
 use crate::host::Shared;
@@ -91,6 +91,12 @@ impl Library<'_> {
             }
             return Ok(Menu::of_all(self).page(&search.unwrap_or_default(), offset.unwrap_or(0)));
         };
+        if let Some(typed) = name.strip_prefix(TYPED)
+            && let Some(item) =
+                self.skill_or_command(&format!("/{typed}")).ok().filter(|item| item.skill.for_user)
+        {
+            return Ok(item.load(host, &arguments.unwrap_or_default(), Trigger::User)?);
+        }
         let item = self.skill_or_command(&name).map_err(|missing| {
             Stop(Status::Invalid, format!("{missing}; call with \"search\" to find one"))
         })?;
