@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use plugpen_manifest::{Declared, Dialect};
 
 use crate::Client;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::Shared;
 use crate::names::{Names, kiki_name};
 use crate::plugin::Plugin;
@@ -22,6 +22,8 @@ use crate::scopes::Position;
 pub(crate) struct Viewer {
     pub session: Arc<str>,
     pub client: Option<Client>,
+    /// For the daemon, a plugin is on if it is on anywhere.
+    pub sees_every_scope: bool,
 }
 
 pub(crate) struct Catalogue {
@@ -68,7 +70,10 @@ impl Catalogue {
             let plugin =
                 same.map_or_else(|| Arc::new(Plugin::new(host, &record)), |old| old.plugin.clone());
             Entry {
-                position: record.switches.position(&viewer.session, &host.workspace.path),
+                position: match viewer.sees_every_scope {
+                    true => record.switches.best_position(),
+                    false => record.switches.position(&viewer.session, &host.workspace.path),
+                },
                 session: viewer.session.clone(),
                 record,
                 plugin,
@@ -78,7 +83,10 @@ impl Catalogue {
         });
         let (names, table) = Default::default();
         let catalogue = Self { entries: entries.collect(), names, table, reloaded_at, viewer };
-        outdated.inspect(|outdated| catalogue.retire_servers(outdated));
+        if let Some(outdated) = outdated {
+            catalogue.retire_servers(outdated);
+            catalogue.retire_entries(outdated);
+        }
         catalogue
     }
 
@@ -87,6 +95,15 @@ impl Catalogue {
             .iter()
             .find(|entry| entry.record.id.as_str() == id)
             .ok_or_else(|| not_installed(id))
+    }
+
+    /// Fails, with the reason, unless the plugin can be used here.
+    pub fn usable_entry(&self, id: &str) -> Result<&Entry> {
+        let entry = self.entry(id)?;
+        if !entry.position.is_on {
+            return Err(Error::NotFound(format!("{id} is {}", entry.position.explain(id))));
+        }
+        self.unmet(entry).map_or(Ok(entry), |problem| Err(Error::NotFound(problem.to_owned())))
     }
 
     /// The plugins that are on here and have what they depend on, in the order of their first install.

@@ -1,7 +1,8 @@
 //! `config.toml`, which the user writes and plugpen only reads.
 
 use std::num::NonZeroU32;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -21,6 +22,10 @@ pub(crate) struct Config {
     pub audit_mib: NonZeroU32,
     pub proxy: Option<Url>,
     pub marketplace: Option<String>,
+    pub node: Option<PathBuf>,
+    node_start_seconds: f64,
+    node_call_seconds: f64,
+    node_idle_seconds: f64,
 }
 
 impl Default for Config {
@@ -37,6 +42,11 @@ impl Default for Config {
             audit_mib: mib(256),
             proxy: None,
             marketplace: None,
+            node: None,
+            // Kiki's limits, and for a call, which it does not limit, long enough for a download.
+            node_start_seconds: 15.0,
+            node_call_seconds: 600.0,
+            node_idle_seconds: 90.0,
         }
     }
 }
@@ -46,8 +56,16 @@ impl Config {
         let Some((content, ..)) = stored::read_text(path)? else { return Ok(Self::default()) };
         let config: Self =
             parse_toml(&content).map_err(|problem| stored::damaged(path, problem))?;
-        if !(0.001..=86_400.0).contains(&config.compile_seconds) {
-            return Err(stored::damaged(path, "compile_seconds must be from 0.001 to 86400"));
+        let times = [
+            ("compile_seconds", config.compile_seconds),
+            ("node_start_seconds", config.node_start_seconds),
+            ("node_call_seconds", config.node_call_seconds),
+            ("node_idle_seconds", config.node_idle_seconds),
+        ];
+        if let Some((key, _)) =
+            times.iter().find(|(_, seconds)| !(0.001..=86_400.0).contains(seconds))
+        {
+            return Err(stored::damaged(path, format_args!("{key} must be from 0.001 to 86400")));
         }
         if config.proxy.as_ref().is_some_and(|url| !matches!(url.scheme(), "http" | "https")) {
             return Err(stored::damaged(
@@ -56,6 +74,18 @@ impl Config {
             ));
         }
         Ok(config)
+    }
+
+    pub fn node_start(&self) -> Duration {
+        Duration::from_secs_f64(self.node_start_seconds)
+    }
+
+    pub fn node_call(&self) -> Duration {
+        Duration::from_secs_f64(self.node_call_seconds)
+    }
+
+    pub fn node_idle(&self) -> Duration {
+        Duration::from_secs_f64(self.node_idle_seconds)
     }
 }
 

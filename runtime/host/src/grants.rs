@@ -147,9 +147,13 @@ impl Host {
 
     fn rule(&self, id: &str, effect: Effect, permission: Permission, scope: Scope) -> Result<Rule> {
         let catalogue = self.0.catalogue()?;
-        let plugin = &catalogue.entry(id)?.plugin;
-        if !matches!(permission, Permission::Origin(_)) || plugin.server_origins().next().is_none()
-        {
+        let entry = catalogue.entry(id)?;
+        let plugin = &entry.plugin;
+        let is_for_another_part = match permission {
+            Permission::Origin(_) => plugin.server_origins().next().is_some(),
+            _ => permission.path().is_some() && entry.node().is_some(),
+        };
+        if !is_for_another_part {
             plugin.extension()?;
         }
         if let Permission::Secret(name) = &permission

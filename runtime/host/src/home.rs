@@ -92,6 +92,16 @@ impl Home {
         self.0.join("index")
     }
 
+    /// The scripts that run plugins' own programs.
+    pub fn runners(&self) -> PathBuf {
+        self.0.join("runners")
+    }
+
+    /// Holds the daemon's socket and lock.
+    pub fn daemon(&self) -> PathBuf {
+        self.0.join("daemon")
+    }
+
     pub fn audit(&self) -> PathBuf {
         self.0.join("audit")
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use plugpen_sandbox::{Engine, MAX_CONCURRENT_CALLS, Resolver, Route, Usage};
 use plugpen_sources::{Download, Fetcher};
 use tokio::sync::Semaphore;
@@ -11,8 +12,10 @@ use crate::Client;
 use crate::agents::ToolLimits;
 use crate::catalogue::{Catalogue, Viewer};
 use crate::config::{self, Config};
+use crate::daemon::Link;
 use crate::error::{Error, IoContext, Result};
 use crate::home::Home;
+use crate::package::Digest;
 use crate::segments::Segments;
 use crate::served::Told;
 use crate::session::Session;
@@ -36,7 +39,7 @@ pub struct Options {
     /// Where the user's own skills and agents are looked for. The default is this user's home.
     pub user_home: Option<PathBuf>,
     /// A `plugpen` binary of the same version, to compile components in a child process with a
-    /// cap on its memory. Without one they are compiled in this process.
+    /// cap on its memory, and to be the daemon. Without one, both happen in this process.
     pub compiler: Option<PathBuf>,
     /// Whether to prepare for many calls.
     pub usage: Usage,
@@ -46,6 +49,7 @@ pub struct Options {
     pub marketplace: Option<String>,
     /// Told how far each download is.
     pub downloads: Option<Arc<dyn Fn(Download) + Send + Sync>>,
+    pub(crate) sees_every_scope: bool,
 }
 
 impl Options {
@@ -64,6 +68,7 @@ impl Options {
             resolver,
             marketplace,
             downloads,
+            sees_every_scope: false,
         }
     }
 }
@@ -91,6 +96,8 @@ pub(crate) struct Shared {
     pub tool_limits: OnceLock<ToolLimits>,
     pub audit: Segments,
     pub running: Arc<Semaphore>,
+    pub daemon: Mutex<Option<Link>>,
+    sees_every_scope: bool,
     usage: Usage,
     engine: OnceLock<Result<Engine, String>>,
     catalogue: Watched<Catalogue>,
@@ -101,6 +108,7 @@ pub(crate) struct Workspace {
     pub path: PathBuf,
     /// It is the user's home or above it, so "the workspace" would mean all that they have.
     pub is_wide: bool,
+    id: OnceLock<String>,
 }
 
 impl Workspace {
@@ -112,7 +120,24 @@ impl Workspace {
                 path.display()
             )));
         }
-        Ok(Self { is_wide: Self::is_too_wide(&path), path })
+        Ok(Self { is_wide: Self::is_too_wide(&path), path, id: OnceLock::new() })
+    }
+
+    /// Kiki's id for it, under which its plugins keep their data.
+    pub fn id(&self) -> &str {
+        self.id.get_or_init(|| {
+            let name = self.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            let is_kept = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+            let words: Vec<_> =
+                name.split(|c| !is_kept(c)).filter(|word| !word.is_empty()).collect();
+            let joined = words.join("-");
+            let slug = plugpen_manifest::text::head(joined.trim_matches('-'), 40).trim_matches('-');
+            let slug = if ["", ".", ".."].contains(&slug) { "workspace" } else { slug };
+            format!(
+                "wd_{slug}_{}",
+                &Digest::of(self.path.as_os_str().as_encoded_bytes()).as_str()[..12]
+            )
+        })
     }
 
     pub fn is_too_wide(path: &Path) -> bool {
@@ -142,6 +167,8 @@ impl Host {
             engine: OnceLock::new(),
             compiler: options.compiler,
             usage: options.usage,
+            daemon: Mutex::default(),
+            sees_every_scope: options.sees_every_scope,
             user_home: options.user_home,
             client: options.client.map(OnceLock::from).unwrap_or_default(),
             home,
@@ -180,9 +207,17 @@ impl Shared {
         self.client.get().copied()
     }
 
+    pub fn viewer(&self) -> Viewer {
+        Viewer {
+            session: self.session.id(),
+            client: self.client(),
+            sees_every_scope: self.sees_every_scope,
+        }
+    }
+
     /// The plugins as they are now. It is made anew when the session or the client changes too.
     pub fn catalogue(&self) -> Result<Arc<Catalogue>> {
-        let viewer = Viewer { session: self.session.id(), client: self.client() };
+        let viewer = self.viewer();
         self.catalogue.get_unless(
             |known| known.viewer != viewer,
             |records, outdated| Catalogue::new(self, viewer.clone(), records, outdated),

@@ -115,7 +115,12 @@ impl Package {
     }
 
     pub fn tools(&self) -> &[Tool] {
-        self.extension().map_or(&[], |extension| &extension.tools)
+        self.extension().map_or(&self.manifest.unsandboxed.tools, |extension| &extension.tools)
+    }
+
+    /// How many regular expressions the tools' schemas hold.
+    pub fn patterns(&self) -> usize {
+        self.tools().iter().map(|tool| tool.cost.patterns).sum()
     }
 }
 

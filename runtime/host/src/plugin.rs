@@ -17,6 +17,7 @@ use crate::proxy::Server;
 use crate::records::Record;
 use crate::segments::Segments;
 use crate::settings::SettingsFiles;
+use crate::shim::Supervisor;
 
 /// A quarter of what may run in all, so that one plugin cannot keep the others waiting.
 pub(crate) const MAX_CALLS_OF_ONE_PLUGIN: usize = 8;
@@ -32,6 +33,7 @@ pub(crate) struct Plugin {
     pub log: Segments,
     pub running: Arc<Semaphore>,
     pub connections: Arc<Connections>,
+    pub supervisor: Supervisor,
     digest: Digest,
     /// The workspace. A host that is opened on plugpen's home stands for all of them, and has none.
     workspace: Option<PathBuf>,
@@ -56,6 +58,7 @@ impl Plugin {
             log: log(&host.home, &record.id),
             running: Arc::new(Semaphore::new(MAX_CALLS_OF_ONE_PLUGIN)),
             connections: Arc::new(Connections::new(host.route.clone())),
+            supervisor: Supervisor::default(),
             digest: record.current.digest.clone(),
             workspace: Some(host.workspace.path.clone()).filter(|path| path != host.home.root()),
             servers: OnceLock::new(),
@@ -86,10 +89,8 @@ impl Plugin {
         let checkers =
             self.checkers.get_or_init(|| self.tools().iter().map(|_| OnceLock::new()).collect());
         checkers[tool].get_or_init(|| {
-            Arc::new(Checker::new(
-                &self.tools()[tool],
-                self.extension().map_or(0, Extension::patterns),
-            ))
+            let new = if self.extension().is_ok() { Checker::new } else { Checker::lenient };
+            Arc::new(new(&self.tools()[tool], self.package().map_or(0, Package::patterns)))
         })
     }
 

@@ -45,6 +45,11 @@ impl Reach {
         Self { origins: vec![origin.clone()], ..Self::default() }.under(rules, workspace)
     }
 
+    /// For a Node entry, whose file arguments may also lie where the user has granted.
+    pub fn of_entry(rules: &[Rule], workspace: &Workspace) -> Self {
+        Self::default().under(rules, workspace)
+    }
+
     fn under(mut self, rules: &[Rule], workspace: &Workspace) -> Self {
         for rule in rules
             .iter()

@@ -70,6 +70,14 @@ impl Switches {
         })
     }
 
+    /// On if it is on in any scope.
+    pub fn best_position(&self) -> Position {
+        let mut choices =
+            self.workspaces.values().chain(self.sessions.iter().map(|(_, is_on)| is_on));
+        let is_on = self.enabled && (self.default_enabled || choices.any(|is_on| *is_on));
+        Position { is_on, decided_by: Some(Scope::Global) }
+    }
+
     pub fn position(&self, session: &str, workspace: &Path) -> Position {
         let session = self.sessions.iter().find(|(known, _)| known == session);
         let (is_on, decided_by) = match (session, self.workspaces.get(workspace)) {

@@ -197,9 +197,14 @@ impl Host {
     pub fn watch<F: Fn() + Send>(&self, changed: F) -> impl Future<Output = ()> + Send + use<F> {
         let (host, mut known) = (self.0.clone(), self.0.catalogue().ok());
         async move {
-            let mut untidy = false;
+            let (mut untidy, mut is_first) = (false, true);
             loop {
                 tokio::time::sleep(WATCH_INTERVAL).await;
+                // After the machine has restarted, an agent's start is what brings the Apps back. If
+                // this fails, the first call to one says why.
+                if std::mem::take(&mut is_first) {
+                    Self(host.clone()).start_services().ok();
+                }
                 // A damaged list fails each call with its own message, until it is mended.
                 let Ok(now) = host.catalogue() else { continue };
                 let is_new = !known.as_ref().is_some_and(|known| Arc::ptr_eq(known, &now));

@@ -11,6 +11,7 @@ use serde_json::Value;
 use crate::Host;
 use crate::catalogue::Entry;
 use crate::error::{Error, Result};
+use crate::shim::EntrySettings;
 use crate::stored::{self, Version, Watched};
 
 const SETTINGS_FILE: &str = "settings.json";
@@ -231,6 +232,47 @@ impl Host {
         self.save_setting(id, key, input)?;
         self.update_exports();
         Ok(())
+    }
+
+    /// Saves what an App gives to `updateSettings`, where `null` removes, and returns all its settings.
+    pub(crate) fn patch_entry_settings(
+        &self,
+        id: &str,
+        source: &str,
+        patch: &Value,
+    ) -> Result<EntrySettings> {
+        let catalogue = self.0.catalogue()?;
+        let entry = catalogue.entry(id)?;
+        let declared = entry
+            .node()
+            .filter(|_| entry.record.source == source)
+            .map(|(kiki, _)| &kiki.settings.properties);
+        let (Some(declared), Some(patch)) = (declared, patch.as_object()) else {
+            return Err(Error::Invalid(
+                "updateSettings takes an object of this plugin's settings".into(),
+            ));
+        };
+        for (key, value) in patch {
+            let setting = declared
+                .get(key)
+                .ok_or_else(|| Error::NotFound(format!("{id} has no setting {key:?}")))?;
+            if !value.is_null() && !setting.accepts(value) {
+                return Err(Error::Invalid(format!(
+                    "the setting {key:?} needs {}",
+                    setting.expected()
+                )));
+            }
+        }
+        for (key, value) in patch {
+            let typed = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            let is_gone = value.is_null() || typed.is_empty() && declared[key].secret;
+            self.save_setting(
+                id,
+                key,
+                if is_gone { SettingInput::Unset } else { SettingInput::Typed(&typed) },
+            )?;
+        }
+        entry.entry_settings()
     }
 
     fn save_setting(&self, id: &str, key: &str, input: SettingInput) -> Result<()> {

@@ -64,6 +64,13 @@ impl Manifest {
     /// Each thing outside `x-plugpen` that needs consent, once.
     pub fn requests(&self) -> Vec<Request> {
         let mut requests = self.kiki.as_ref().map(kiki_requests).unwrap_or_default();
+        requests.extend(self.unsandboxed.commands.iter().map(|(name, launch)| {
+            Request::run(
+                format!("tool:{}", json!(launch)),
+                launch,
+                format_args!("as the tool \"{name}\""),
+            )
+        }));
         for declared in &self.declared {
             let dialect = declared.dialect;
             requests.extend(declared.hooks.iter().map(|hook| hook_request(hook, dialect)));

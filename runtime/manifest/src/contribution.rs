@@ -30,7 +30,6 @@ pub enum Kind {
     Monitor,
     SearchPath,
     Entry,
-    NodeTool,
     Panel,
     ImAdapter,
     SessionSource,
@@ -62,7 +61,6 @@ impl Kind {
             Self::Monitor => "monitors",
             Self::SearchPath => "program folders",
             Self::Entry => "Node entries",
-            Self::NodeTool => "Node tools",
             Self::Panel => "panels",
             Self::ImAdapter => "IM adapters",
             Self::SessionSource => "session sources",
@@ -90,14 +88,14 @@ pub struct Contribution {
 /// What a look through a package's files found.
 #[derive(Debug, Default)]
 pub struct Survey {
-    /// All that it adds but its component's tools, by kind.
+    /// All that it adds but its tools, by kind.
     pub contributions: Vec<Contribution>,
     /// Its broken files, and the parts that plugpen does not pass on or start.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Manifest {
-    /// All that the package at `root` adds but its component's tools, by kind. It scans folders.
+    /// All that the package at `root` adds but its tools, by kind. It scans folders.
     pub fn contributions(&self, root: &Path) -> Vec<Contribution> {
         self.survey(root, true).contributions
     }
@@ -258,9 +256,6 @@ impl List {
         }
         let Some(entry) = &kiki.entry else { return };
         self.full(Kind::Entry, &entry.path.to_string(), &stated(&kiki.permissions));
-        for tool in &kiki.tools {
-            self.full(Kind::NodeTool, tool.name.as_str(), &tool.description);
-        }
         for adapter in &kiki.im_adapters {
             self.full(Kind::ImAdapter, &adapter.id, &adapter.label);
         }

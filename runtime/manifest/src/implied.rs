@@ -1,15 +1,18 @@
-//! Packages that need no manifest: one skill, or a folder in Claude Code's layout.
+//! Packages that need no manifest: one skill, a folder in Claude Code's layout, or Kimi CLI's tools.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::declared::{CLAUDE_MANIFEST, SKILL_FILES};
-use crate::files::resolve;
+use crate::fields::Object;
+use crate::files::{read_json_bytes, resolve};
 use crate::frontmatter::Document;
-use crate::{MANIFEST_FILES, PluginId};
+use crate::unsandboxed::has_command_tools;
+use crate::{MANIFEST_FILES, ManifestFile, PluginId};
 
+const KIMI_CLI_MANIFEST: &str = "plugin.json";
 /// In hex, this fits an id.
 const MAX_SPELLED_BYTES: usize = 27;
 
@@ -26,6 +29,12 @@ impl ImpliedManifest {
     pub fn of(root: &Path, name: &str) -> Option<Self> {
         if has_manifest(root) {
             return None;
+        }
+        if let Some(document) = kimi_cli_manifest(root) {
+            return Some(Self {
+                path: MANIFEST_FILES[0],
+                content: format!("{:#}\n", Value::from(document)),
+            });
         }
         let skill = skill_file(root);
         let is_skill = skill.is_some();
@@ -48,7 +57,17 @@ impl ImpliedManifest {
 
 /// Whether `root` has a manifest or needs none.
 pub fn is_package(root: &Path) -> bool {
-    has_manifest(root) || skill_file(root).is_some() || has_claude_layout(root)
+    has_manifest(root)
+        || skill_file(root).is_some()
+        || has_claude_layout(root)
+        || kimi_cli_manifest(root).is_some()
+}
+
+/// Other formats use that file's name too, and only Kimi CLI's has command tools.
+fn kimi_cli_manifest(root: &Path) -> Option<Object> {
+    let path = resolve(root, KIMI_CLI_MANIFEST.as_ref()).filter(|path| path.is_file())?;
+    let bytes = read_json_bytes(&path).ok()?;
+    Some(ManifestFile::parse(path, &bytes).ok()?.document).filter(has_command_tools)
 }
 
 fn has_manifest(root: &Path) -> bool {

@@ -30,6 +30,7 @@ mod settings;
 pub mod skills;
 pub mod text;
 mod tool;
+mod unsandboxed;
 
 pub use access::{AccessLevel, Request};
 pub use address::is_public;
@@ -52,3 +53,4 @@ pub use schema::{SchemaCost, has_bounded_cost};
 pub use secret::{Place, SecretUse, Template};
 pub use settings::{Setting, SettingType, Settings};
 pub use tool::{FileArgument, Tool, ToolName};
+pub use unsandboxed::Unsandboxed;

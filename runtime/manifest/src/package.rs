@@ -8,6 +8,7 @@ use crate::diagnostic::Report;
 use crate::fields::Object;
 use crate::files::{Files, read_json_bytes};
 use crate::kiki::Kiki;
+use crate::unsandboxed::{self, Unsandboxed, has_command_tools};
 use crate::{
     Declared, Diagnostic, Diagnostics, Dialect, Extension, Metadata, PluginId, Settings,
     VersionRange, dependency, text,
@@ -71,6 +72,8 @@ pub struct Manifest {
     pub extension: Option<Extension>,
     /// Its Node entry and Kiki's other contributions.
     pub kiki: Option<Kiki>,
+    /// Its tools, if it has no component.
+    pub unsandboxed: Unsandboxed,
     /// Its skills, hooks and the like: one set for each dialect that it has a manifest in.
     pub declared: Vec<Declared>,
     /// The plugins that it needs.
@@ -83,7 +86,9 @@ impl Manifest {
     /// Each set of settings that it declares. No name is in two of them.
     pub fn settings(&self) -> impl Iterator<Item = &Settings> {
         let own = self.extension.iter().map(|extension| &extension.settings);
-        own.chain(self.declared.iter().map(|declared| &declared.settings))
+        let entrys =
+            self.kiki.iter().filter(|_| self.extension.is_none()).map(|kiki| &kiki.settings);
+        own.chain(entrys).chain(self.declared.iter().map(|declared| &declared.settings))
     }
 
     /// Reads the manifest of the package at `root`.
@@ -114,21 +119,37 @@ impl Manifest {
         let has_component = extension.is_some();
         let extension = extension.and_then(|value| Extension::read(value, report));
         let kiki = kiki.and_then(|value| Kiki::read(value, has_component, files, report));
+        let mut unsandboxed = Unsandboxed::default();
+        if !has_component {
+            unsandboxed = Unsandboxed::read(&document, kiki.as_ref(), report);
+            if has_command_tools(&document) {
+                document.shift_remove(unsandboxed::KEY);
+            }
+        }
         check_misplaced_keys(&document, dialect, report);
         let mut declared = read_declared(&document, dialect, files, report);
         // A component's secret is bound to its one origin, and no other part may name it.
-        for name in extension.iter().flat_map(|extension| extension.settings.properties.keys()) {
+        let own = extension.iter().map(|it| &it.settings).chain(kiki.iter().map(|it| &it.settings));
+        for name in own.flat_map(|settings| settings.properties.keys()) {
             if declared.iter_mut().any(|set| set.settings.properties.remove(name).is_some()) {
-                report
-                    .left_out(&format!("userConfig.{name}"), "is also a setting of the component");
+                report.left_out(
+                    &format!("userConfig.{name}"),
+                    "is also a setting of its component or entry",
+                );
             }
         }
         let usable = metadata.filter(|_| !report.has_errors());
         let warnings = std::mem::take(&mut report.items);
         match usable {
-            Some(metadata) => {
-                Ok(Self { metadata, extension, kiki, declared, dependencies, warnings })
-            }
+            Some(metadata) => Ok(Self {
+                metadata,
+                extension,
+                kiki,
+                unsandboxed,
+                declared,
+                dependencies,
+                warnings,
+            }),
             None => Err(Diagnostics(warnings)),
         }
     }

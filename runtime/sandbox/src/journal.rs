@@ -160,7 +160,8 @@ impl Journal {
         add(used, shortened(target), |target| target, omitted);
     }
 
-    pub(crate) fn used_path(&self, access: Access, path: &Path) {
+    /// Records the use of a path.
+    pub fn used_path(&self, access: Access, path: &Path) {
         let Entries { activity: Activity { used, omitted, .. }, reads_are_full, .. } =
             &mut *self.entries();
         if access == Access::Read && *reads_are_full {

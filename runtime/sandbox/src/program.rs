@@ -94,17 +94,27 @@ impl TryFrom<tools::Content> for Content {
             tools::Content::Text(text) => return Ok(Self::Text(text)),
             tools::Content::Image(image) => image,
         };
-        // A model's API rejects the whole conversation over one mislabelled image.
-        let (format, matches) = match format {
-            tools::ImageFormat::Png => (ImageFormat::Png, bytes.starts_with(b"\x89PNG\r\n\x1a\n")),
-            tools::ImageFormat::Jpeg => (ImageFormat::Jpeg, bytes.starts_with(b"\xff\xd8\xff")),
-            tools::ImageFormat::Webp => {
-                (ImageFormat::Webp, bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP"))
-            }
+        let format = match format {
+            tools::ImageFormat::Png => ImageFormat::Png,
+            tools::ImageFormat::Jpeg => ImageFormat::Jpeg,
+            tools::ImageFormat::Webp => ImageFormat::Webp,
         };
-        let mislabelled =
-            || Failure::Crash(format!("it returned an image that is not {}", format.name()));
-        matches.then_some(Self::Image(format, bytes)).ok_or_else(mislabelled)
+        Self::image(format, bytes).ok_or_else(|| {
+            Failure::Crash(format!("it returned an image that is not {}", format.name()))
+        })
+    }
+}
+
+impl Content {
+    /// `None` unless `bytes` begin as `format` requires. A model's API rejects the whole
+    /// conversation over one mislabelled image.
+    pub fn image(format: ImageFormat, bytes: Vec<u8>) -> Option<Self> {
+        let matches = match format {
+            ImageFormat::Png => bytes.starts_with(b"\x89PNG\r\n\x1a\n"),
+            ImageFormat::Jpeg => bytes.starts_with(b"\xff\xd8\xff"),
+            ImageFormat::Webp => bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP"),
+        };
+        matches.then_some(Self::Image(format, bytes))
     }
 }
 

@@ -23,11 +23,7 @@ pub struct Call {
 
 impl Call {
     pub async fn run(self, context: &Context) -> anyhow::Result<Exit> {
-        let arguments =
-            if self.arguments == "-" { terminal::read_input()? } else { self.arguments };
-        let arguments: Value = serde_json::from_str(&arguments).map_err(|error| {
-            WrongUsage(format!("the arguments are not JSON: {error}; quote them for the shell, as in '{{\"file\": \"a.csv\"}}'"))
-        })?;
+        let arguments = read_arguments(self.arguments)?;
         let host = context.host()?;
         let progress = io::stderr().is_terminal().then(|| Box::new(show_progress) as ProgressSink);
         let calling = host.call_with_progress(&self.id, &self.tool, arguments, progress);
@@ -39,8 +35,17 @@ impl Call {
         } else {
             print(&host, &self.id, &outcome)?
         };
+        host.shut_down().await;
         Ok(if outcome.is_error() { Exit::Failed } else { Exit::Done })
     }
+}
+
+/// `-` stands for standard input.
+pub fn read_arguments(given: String) -> anyhow::Result<Value> {
+    let json = if given == "-" { terminal::read_input()? } else { given };
+    Ok(serde_json::from_str(&json).map_err(|error| {
+        WrongUsage(format!("the arguments are not JSON: {error}; quote them for the shell, as in '{{\"file\": \"a.csv\"}}'"))
+    })?)
 }
 
 fn show_progress(Progress { message, percent }: Progress) {

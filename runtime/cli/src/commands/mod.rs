@@ -7,6 +7,7 @@ mod build;
 mod call;
 mod command;
 mod connect;
+mod daemon;
 mod doctor;
 mod enable;
 mod grant;
@@ -17,6 +18,8 @@ mod list;
 mod logs;
 mod marketplace;
 mod mcp;
+mod panel;
+mod prerequisites;
 mod prompt;
 mod reload;
 mod remove;
@@ -88,6 +91,13 @@ pub enum Verb {
     Hook(hook::Hook),
     /// List, switch and log in to plugins' own MCP servers
     Mcp(mcp::Mcp),
+    /// Send a Node entry a request as its panel would, and print the answer
+    Panel(panel::Panel),
+    /// Show what a Node plugin needs on this machine, or have it install a program
+    Prerequisites(prerequisites::Prerequisites),
+    /// Start, stop or look at the process that keeps App plugins running
+    #[command(subcommand)]
+    Daemon(daemon::Daemon),
     /// Show or change a plugin's settings and secrets
     #[command(after_help = "Example: plugpen settings issue-digest set token - < token.txt")]
     Settings(settings::Settings),
@@ -146,6 +156,9 @@ impl Verb {
             Self::Disconnect(command) => command.disconnect(context),
             Self::Status(command) => command.run(context),
             Self::Doctor => stoppable(doctor::run(context)).await,
+            Self::Panel(command) => command.run(context).await,
+            Self::Prerequisites(command) => stoppable(command.run(context)).await,
+            Self::Daemon(command) => command.run(context).await,
             Self::Audit(command) => command.run(context),
             Self::Logs(Plugin { id }) => logs::run(context, &id),
             Self::Build(command) => command.run(context).await,

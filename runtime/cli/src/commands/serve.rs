@@ -27,6 +27,7 @@ pub async fn run(context: &Context, Serve { agent }: Serve) -> anyhow::Result<Ex
     options.follows_agent = true;
     let host = Host::open(options)?;
     agent.iter().try_for_each(|name| host.serve_as(name))?;
-    unless_interrupted(plugpen_server::serve_stdio(host)).await?.transpose()?;
+    unless_interrupted(plugpen_server::serve_stdio(host.clone())).await?.transpose()?;
+    host.shut_down().await;
     Ok(Exit::Done)
 }

@@ -21,6 +21,8 @@ const MAX_MESSAGE_BYTES: usize = 2000;
 pub(crate) struct Checker {
     schema: Value,
     is_quick: bool,
+    /// A schema that cannot be compiled is left to the tool.
+    is_lenient: bool,
     recursions: usize,
     pattern_bytes: usize,
     validator: OnceLock<Result<Validator, String>>,
@@ -34,8 +36,14 @@ impl Checker {
         Self::of_schema(Value::Object((*tool.parameters).clone()), tool.cost.recursions, patterns)
     }
 
+    /// For a tool that was written for a host which checks little, and may use look-around.
+    pub fn lenient(tool: &Tool, patterns: usize) -> Self {
+        Self { is_lenient: true, ..Self::new(tool, patterns) }
+    }
+
     pub fn of_schema(schema: Value, recursions: usize, patterns: usize) -> Self {
         Self {
+            is_lenient: false,
             is_quick: has_bounded_cost(&schema),
             schema,
             recursions,
@@ -65,7 +73,7 @@ impl Checker {
     }
 
     /// Gives `None` at `patience`. A check that runs on keeps `held`, so few can pile up.
-    pub(super) async fn check<H: Send + 'static>(
+    pub(crate) async fn check<H: Send + 'static>(
         self: &Arc<Self>,
         arguments: Value,
         held: H,
@@ -86,7 +94,8 @@ impl Checker {
                 format!("invalid arguments: {}", text::head(problem, MAX_MESSAGE_BYTES)),
             )
         };
-        if !surely_fits(&self.schema, &arguments) {
+        if !(surely_fits(&self.schema, &arguments) || self.is_lenient && self.validator().is_err())
+        {
             let validator = self.validator().map_err(|problem| {
                 Stop(Status::Failed, format!("the tool's schema is not valid {problem}"))
             })?;

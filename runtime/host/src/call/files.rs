@@ -12,7 +12,7 @@ use crate::host::Workspace;
 const MAX_PATH_BYTES: usize = 4096;
 
 /// Replaces each file argument by its real path, and returns the grants for those paths.
-pub(super) fn admit(
+pub(crate) fn admit(
     tool: &Tool,
     arguments: &mut Map<String, Value>,
     view: &View,

@@ -15,6 +15,7 @@ use plugpen_sandbox::{Content, ProgressSink};
 use serde_json::Value;
 
 pub(crate) use self::arguments::Checker;
+pub(crate) use self::files::admit as admit_files;
 pub use self::outcome::{Denial, Outcome, Status};
 pub(crate) use self::outcome::{Stop, texts};
 use self::proxied::Proxied;
@@ -44,13 +45,7 @@ impl Host {
         progress: Option<ProgressSink>,
     ) -> Result<Reply> {
         let catalogue = self.0.catalogue()?;
-        let entry = catalogue.entry(id)?;
-        if !entry.position.is_on {
-            return Err(Error::NotFound(format!("{id} is {}", entry.position.explain(id))));
-        }
-        if let Some(problem) = catalogue.unmet(entry) {
-            return Err(Error::NotFound(problem.to_owned()));
-        }
+        let entry = catalogue.usable_entry(id)?;
         let tools = entry.plugin.package()?.tools();
         if let Some(index) = tools.iter().position(|known| known.name.as_str() == tool) {
             return self.0.call(entry, index, arguments, progress).await.map(Reply::from);
@@ -150,7 +145,13 @@ impl Shared {
         // Nothing runs that could not be recorded.
         self.audit.prepare()?;
         let mut receipt = Receipt::new(self, entry, entry.plugin.tools()[tool].name.as_str());
-        let result = self.run(entry, tool, arguments, progress, &mut receipt).await;
+        let result = match entry.plugin.package()?.extension() {
+            Some(_) => self.run(entry, tool, arguments, progress, &mut receipt).await,
+            // Boxed, so that a component's call does not carry the room that this needs.
+            None => {
+                Box::pin(self.run_unsandboxed(entry, tool, arguments, progress, &receipt)).await
+            }
+        };
         let (mut status, mut content) = match result {
             Ok(content) => (Status::Ok, content),
             Err(Stop(status, message)) => (status, vec![Content::Text(message)]),

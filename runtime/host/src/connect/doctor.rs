@@ -1,13 +1,13 @@
 //! Looks through the home, the plugins and the connections for what is broken.
 
 use std::fmt::Display;
-use std::os::unix::fs::PermissionsExt;
 
 use plugpen_manifest::{Diagnostic, Hook, Severity};
 use serde::Serialize;
 
 use crate::error::Result;
 use crate::proxy::ServerState;
+use crate::shim::{find_program, too_old};
 use crate::{Client, Host};
 
 /// What a hook's line may start with that is no program.
@@ -41,9 +41,14 @@ impl Finding {
 }
 
 impl Host {
-    /// All that is wrong, the worst first. It starts each enabled MCP server once, and runs nothing else.
+    /// All that is wrong, the worst first. It starts each enabled MCP server once, and no other code of a plugin.
     pub async fn doctor(&self) -> Vec<Finding> {
-        let checks = [self.check_servers().await, self.check_plugins(), self.check_clients()];
+        let checks = [
+            self.check_servers().await,
+            self.check_entries().await,
+            self.check_plugins(),
+            self.check_clients(),
+        ];
         let mut findings = Vec::new();
         for check in checks {
             findings.extend(check.unwrap_or_else(|error| {
@@ -76,6 +81,41 @@ impl Host {
         }
         // An agent's file names the tools that it may use.
         self.update_exports();
+        Ok(findings)
+    }
+
+    async fn check_entries(&self) -> Result<Vec<Finding>> {
+        let (catalogue, mut findings) = (self.0.catalogue()?, Vec::new());
+        let ids: Vec<_> = catalogue
+            .usable()
+            .filter(|entry| entry.node().is_some())
+            .map(|entry| entry.record.id.as_str())
+            .collect();
+        let problem = match self.0.node() {
+            _ if ids.is_empty() => None,
+            Ok(node) => too_old(&node).await,
+            Err(missing) => Some(missing.to_string()),
+        };
+        for id in ids {
+            let off = format!("do as that says, or turn it off with `plugpen disable {id}`");
+            findings.extend(problem.iter().map(|problem| Finding::error(id, problem, &off)));
+            let missing = self
+                .prerequisites(id)?
+                .into_iter()
+                .filter(|item| item.required && item.present == Some(false));
+            findings.extend(missing.map(|item| {
+                Finding::error(
+                    id,
+                    format!("it needs {}", item.id),
+                    format!("see `plugpen prerequisites {id}`"),
+                )
+            }));
+        }
+        for service in self.daemon_status().await?.into_iter().flat_map(|status| status.services) {
+            let fix = format!("see `plugpen logs {}`", service.id);
+            findings
+                .extend(service.problem.map(|problem| Finding::error(&service.id, problem, fix)));
+        }
         Ok(findings)
     }
 
@@ -164,7 +204,5 @@ fn missing_program(hook: &Hook) -> Option<&str> {
         .next()
         .filter(is_name)
         .filter(|name| !SHELL_WORDS.contains(name))?;
-    let path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
-    let mut found = std::env::split_paths(&path).flat_map(|folder| folder.join(name).metadata());
-    (!found.any(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)).then_some(name)
+    find_program(name.as_ref()).is_none().then_some(name)
 }

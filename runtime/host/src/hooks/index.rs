@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 
 use super::contract::Contract;
 use super::scene::Scene;
-use crate::catalogue::{Catalogue, Entry, Viewer};
+use crate::catalogue::{Catalogue, Entry};
 use crate::error::{IoContext, Result};
 use crate::home::Home;
 use crate::host::Shared;
@@ -155,8 +155,7 @@ impl Index {
         let Some(records) = self.records_at(&host.home, &places) else {
             return host.catalogue().map(Some);
         };
-        let viewer = Viewer { session: host.session.id(), client: host.client() };
-        Ok(Some(Arc::new(Catalogue::new(host, viewer, records, None))))
+        Ok(Some(Arc::new(Catalogue::new(host, host.viewer(), records, None))))
     }
 
     /// `None` if those records alone will not do.

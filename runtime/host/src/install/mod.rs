@@ -36,14 +36,14 @@ pub enum Consent {
 }
 
 impl Host {
-    /// Changes `installed.json`, and then what follows from it in each connected agent's folder.
+    /// Changes `installed.json`, and then what follows from it: connected agents' files, and the daemon.
     pub(crate) fn change_records(
         &self,
         change: impl FnOnce(&mut Records) -> Result<()>,
     ) -> Result<()> {
         Records::update(&self.0.home, change)?;
         self.update_exports();
-        Ok(())
+        self.start_services()
     }
 
     /// Installs what was previewed, or updates to it. A first install from a source is off.

@@ -37,7 +37,7 @@ pub struct Preview {
     pub digest: String,
     /// The highest level of anything in it.
     pub access: AccessLevel,
-    /// The tools of its component.
+    /// Its tools, which are sandboxed only if they are a component's.
     pub tools: Vec<ToolInfo>,
     /// All else that it declares.
     pub contributions: Vec<Contribution>,
@@ -210,14 +210,15 @@ impl Shared {
             })?);
         }
         let package = Package::new(manifest, facts).map_err(fail)?;
-        let patterns = package.extension().map_or(0, Extension::patterns);
+        let patterns = package.patterns();
         for (index, tool) in package.tools().iter().enumerate() {
-            if let Err(problem) = Checker::new(tool, patterns).validator() {
-                return Err(fail(format!(
-                    "x-plugpen.tools[{index}].parameters: is not valid JSON Schema, or has a pattern that is too large or uses look-around, {problem}"
-                ))
-                .into());
-            }
+            let problem = match package.extension() {
+                Some(_) => Checker::new(tool, patterns).validator().err().map(|problem| {
+                    format!("x-plugpen.tools[{index}].parameters: is not valid JSON Schema, or has a pattern that is too large or uses look-around, {problem}")
+                }),
+                None => crate::proxy::check_schema((*tool.parameters).clone()).err().map(|problem| format!("the tool \"{}\": its schema {problem}", tool.name)),
+            };
+            problem.map_or(Ok(()), |problem| Err(fail(problem)))?;
         }
         Ok(package)
     }

@@ -8,6 +8,7 @@ use std::process::Stdio;
 use std::sync::Arc;
 
 use rustix::fs::{OFlags, fcntl_setfl};
+use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, ChildStderr, ChildStdout, Command};
 
 use super::lines::Outbox;
@@ -19,7 +20,16 @@ const KEEPER: &str = "trap '' TERM HUP INT TTIN TTOU; read -r _; \
 /// Dropping it stops the program and all that it started in its process group.
 pub(crate) struct Process {
     pub input: Arc<Outbox>,
-    _keeper: Child,
+    keeper: Child,
+}
+
+impl Process {
+    /// Ends the whole group now, where dropping would give it time.
+    pub fn kill(self) {
+        // Until the keeper has been waited for, no other group can have its id.
+        let group = self.keeper.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+        group.inspect(|group| _ = kill_process_group(*group, Signal::KILL));
+    }
 }
 
 /// What can still be read and awaited while the program stops.
@@ -42,6 +52,6 @@ pub(crate) fn start(mut command: Command) -> io::Result<(Process, Outputs)> {
     let mut child = command.process_group(group).spawn()?;
     let (stdout, stderr) =
         child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-    let process = Process { input: Outbox::new(input.into()), _keeper: keeper };
+    let process = Process { input: Outbox::new(input.into()), keeper };
     Ok((process, Outputs { stdout, stderr, child }))
 }

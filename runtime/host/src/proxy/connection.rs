@@ -30,7 +30,7 @@ impl Connection {
     pub async fn open(way: Way, filter: Arc<Filter>) -> Result<Self, Fault> {
         match way {
             Way::Program(command, roots) => {
-                let (peer, process) = stdio::start(*command, filter, roots)?;
+                let (peer, process) = stdio::start(*command, filter, Some(roots))?;
                 Self { peer, listeners: JoinSet::new(), _process: Some(process) }.greet(false).await
             }
             Way::Remote(visit) if visit.is_sse => Self::by_sse(visit.site().await?.into()).await,

@@ -50,7 +50,7 @@ impl Filter {
 
     pub fn hide(&self, secret: &str) {
         let mut secrets = self.secrets.lock();
-        if secret.len() >= MIN_SECRET_BYTES {
+        if secret.len() >= MIN_SECRET_BYTES && secrets.lasting.iter().all(|known| known != secret) {
             secrets.lasting.push(secret.to_owned());
             secrets.rebuild();
         }

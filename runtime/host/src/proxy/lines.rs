@@ -103,6 +103,16 @@ impl Outbox {
         self.write_some()
     }
 
+    /// Like [`push`](Self::push), with a task for the rest. Whatever reads from the other end finds
+    /// out if that has gone.
+    pub(crate) fn send(self: &Arc<Self>, message: &impl Serialize) {
+        if matches!(self.push(message), Ok(false))
+            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+        {
+            runtime.spawn(self.clone().drain());
+        }
+    }
+
     pub(crate) fn queued_bytes(&self) -> usize {
         self.queue.lock().0.len()
     }

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use plugpen_manifest::text;
@@ -22,7 +22,11 @@ use super::web::{Web, stateless_headers};
 
 /// The revision with no handshake, where each request says what `initialize` did.
 pub(super) const STATELESS_REVISION: &str = "2026-07-28";
-const MAX_ERROR_BYTES: usize = 4096;
+/// Room for a cause and the end of a log.
+const MAX_ERROR_BYTES: usize = 16 << 10;
+
+/// Answers a request from the other side, or gives `None` for a method that it does not have.
+type Service = dyn Fn(&str, &Value) -> Option<Result<Value, String>> + Send + Sync;
 
 pub(super) enum Link {
     /// Weak, so that the input closes when the process is dropped.
@@ -38,6 +42,7 @@ pub(crate) struct Peer {
     pub(super) is_stateless: AtomicBool,
     pub(super) tools_changed: Notify,
     closing: Notify,
+    service: OnceLock<Box<Service>>,
     calls: Mutex<Calls>,
 }
 
@@ -85,8 +90,8 @@ pub(super) fn client_info() -> Value {
 
 impl Peer {
     pub(super) fn new(link: Link, filter: Arc<Filter>, roots: Option<Value>) -> Arc<Self> {
-        let (is_stateless, tools_changed, closing, calls) = Default::default();
-        Arc::new(Self { link, filter, roots, is_stateless, tools_changed, closing, calls })
+        let (is_stateless, tools_changed, closing, service, calls) = Default::default();
+        Arc::new(Self { link, filter, roots, is_stateless, tools_changed, closing, service, calls })
     }
 
     /// The result, as it came. Dropping the future cancels the request.
@@ -126,6 +131,19 @@ impl Peer {
         answered.await.unwrap_or(Err(Fault::Expired))
     }
 
+    /// Answers the other side's own requests from now on. Only the first service counts.
+    pub fn offer(
+        &self,
+        service: impl Fn(&str, &Value) -> Option<Result<Value, String>> + Send + Sync + 'static,
+    ) {
+        self.service.get_or_init(|| Box::new(service));
+    }
+
+    /// Whether nobody waits for an answer.
+    pub fn is_idle(&self) -> bool {
+        self.calls.lock().waiting.is_empty()
+    }
+
     fn expect(&self, waiting: Waiting) -> Result<u64, Fault> {
         let mut calls = self.calls.lock();
         calls.closed.clone().map_or(Ok(()), Err)?;
@@ -152,16 +170,13 @@ impl Peer {
 
     /// Sends without waiting. If the server has gone, whatever reads from it finds that out.
     pub(super) fn tell(&self, message: &impl Serialize) {
-        let runtime = tokio::runtime::Handle::try_current;
         match &self.link {
             Link::Pipe(input) => match input.upgrade() {
                 Some(input) if input.queued_bytes() > 2 * MAX_MESSAGE_BYTES => {
                     self.close(Fault::Broken("has stopped reading its input".into()));
                 }
-                Some(input) if matches!(input.push(message), Ok(false)) => {
-                    runtime().map(|runtime| runtime.spawn(input.drain())).ok();
-                }
-                _ => {}
+                Some(input) => input.send(message),
+                None => {}
             },
             Link::Web(web) => web.tell(message),
         }
@@ -183,12 +198,18 @@ impl Peer {
             }
             (Some(method), Some(id)) => {
                 let result = match method {
-                    "ping" => Some(json!({})),
-                    "roots/list" => self.roots.clone(),
-                    _ => None,
+                    "ping" => Some(Ok(json!({}))),
+                    "roots/list" => self.roots.clone().map(Ok),
+                    _ => self.service.get().and_then(|service| service(method, &params)),
                 };
-                let refusal = || json!({"code": -32601, "message": "plugpen does not offer this"});
-                let (key, value) = result.map_or_else(|| ("error", refusal()), |ok| ("result", ok));
+                let (key, value) = match result {
+                    Some(Ok(result)) => ("result", result),
+                    Some(Err(message)) => ("error", json!({"code": -32602, "message": message})),
+                    None => (
+                        "error",
+                        json!({"code": -32601, "message": format!("plugpen does not offer {}", text::head(method, 100))}),
+                    ),
+                };
                 self.tell(&json!({"jsonrpc": "2.0", "id": id, key: value}));
             }
             (Some("notifications/progress"), None) => self.report(&params),
@@ -237,18 +258,18 @@ impl Peer {
     }
 
     /// Fails those, and every later one.
-    pub(super) fn close(&self, fault: Fault) {
+    pub fn close(&self, fault: Fault) {
         let fault = self.calls.lock().closed.get_or_insert(fault).clone();
         self.fail_waiting(&fault);
         self.closing.notify_one();
     }
 
-    pub(super) fn why_closed(&self) -> Option<Fault> {
+    pub fn why_closed(&self) -> Option<Fault> {
         self.calls.lock().closed.clone()
     }
 
     /// Only one task may wait for this.
-    pub(super) async fn closed(&self) -> Fault {
+    pub async fn closed(&self) -> Fault {
         loop {
             match self.why_closed() {
                 Some(fault) => return fault,

@@ -97,21 +97,28 @@ impl Tool {
 
     /// A model's API refuses the whole conversation over one invalid schema.
     fn vetted(mut self, patterns: usize) -> Result<Self, String> {
-        let mut schema = (*self.parameters).clone();
+        let schema = (*self.parameters).clone();
         self.cost = self.cost.map(|(recursions, _)| (recursions, patterns)).filter(|cost| {
             Checker::of_schema(schema.clone().into(), cost.0, patterns).validator().is_ok()
         });
-        if self.cost.is_none() && jsonschema::meta::validate(&schema.clone().into()).is_err() {
-            // It may only name a dialect that the validator does not know.
-            schema.remove("$schema");
-            jsonschema::meta::validate(&schema.into()).map_err(|error| {
-                let (place, problem) = (error.instance_path(), error.to_string());
-                let problem = text::head(&problem, 300);
-                format!("its inputSchema is not valid JSON Schema at \"{place}\": {problem}")
-            })?;
+        if self.cost.is_none() {
+            check_schema(schema).map_err(|problem| format!("its inputSchema {problem}"))?;
         }
         Ok(self)
     }
+}
+
+/// Whether `schema` is JSON Schema at all. An error completes "the schema …".
+pub(crate) fn check_schema(mut schema: Map<String, Value>) -> Result<(), String> {
+    if jsonschema::meta::validate(&schema.clone().into()).is_ok() {
+        return Ok(());
+    }
+    // It may only name a dialect that the validator does not know.
+    schema.remove("$schema");
+    jsonschema::meta::validate(&schema.into()).map_err(|error| {
+        let (place, problem) = (error.instance_path(), error.to_string());
+        format!("is not valid JSON Schema at \"{place}\": {}", text::head(&problem, 300))
+    })
 }
 
 impl List {

@@ -4,7 +4,7 @@
 
 use std::num::{NonZeroU32, NonZeroU64};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::fields::{Object, Text};
 use crate::{InnerPath, PluginId, ToolName};
@@ -196,7 +196,7 @@ pub struct Prerequisite {
     pub capability_impact: Vec<Text<64>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum PrerequisiteKind {
     HostCapability,

@@ -103,6 +103,15 @@ impl Kiki {
             settings: reader.part("settings").unwrap_or_default(),
             ..Self::default()
         };
+        let has_permission = kiki.permissions.secrets || has_component;
+        for (name, _) in
+            kiki.settings.properties.extract_if(.., |_, setting| setting.secret && !has_permission)
+        {
+            reader.report.left_out(
+                &key(&format!("settings.{name}")),
+                "is secret, which needs \"secrets\": true under \"permissions\"",
+            );
+        }
         kiki.panels = reader.list("panels", &kiki);
         kiki.commands = reader.list("commands", &kiki);
         kiki.themes = reader.list("themes", &kiki);

@@ -22,7 +22,7 @@ fn every_kind_of_part_is_listed() {
         "Skill deep, Skill intro, Skill flat, Script skills/intro/scripts/run, Command git/push, \
          Command draft, Agent critic, Prompt system prompt, Prompt session start, \
          Prompt skill instructions, Theme dusk, Hook PreToolUse, Hook PostToolUse, McpServer local, \
-         McpServer remote, Entry ./entry.mjs, NodeTool look, Panel board, ImAdapter chat, \
+         McpServer remote, Entry ./entry.mjs, Panel board, ImAdapter chat, \
          SessionSource old, MediaProvider paint, MediaSource studio, Prerequisite python"
     );
 }

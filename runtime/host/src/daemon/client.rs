@@ -1,0 +1,199 @@
+//! Starts the daemon, and talks to it.
+
+use std::fs::File;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use plugpen_sandbox::ProgressSink;
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+
+use super::{ARGUMENTS, DaemonStatus, PROTOCOL, Stay};
+use crate::catalogue::{Catalogue, Entry, Viewer};
+use crate::error::{Error, IoContext, Result};
+use crate::home::create_private_folder;
+use crate::host::Shared;
+use crate::proxy::{Extras, Fault, Filter, Outbox, Peer, stdio};
+use crate::records::Records;
+use crate::shim::EntrySettings;
+use crate::{Host, Options, Usage};
+
+/// Longer than one that is stopping needs to deactivate its Apps.
+pub(super) const PATIENCE: Duration = Duration::from_secs(30);
+pub(super) const RETRY: Duration = Duration::from_millis(5);
+/// What describes the user and the machine. An agent's own variables hold its keys and its project.
+const KEPT_VARIABLES: [&str; 14] = [
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "PATH",
+    "TMPDIR",
+    "TZ",
+    "LANG",
+    "LC_ALL",
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+    "XDG_RUNTIME_DIR",
+    "SSL_CERT_FILE",
+    "NODE_EXTRA_CA_CERTS",
+];
+
+/// An open connection.
+#[derive(Clone)]
+pub(crate) struct Link {
+    peer: Arc<Peer>,
+    _output: Arc<Outbox>,
+}
+
+impl Link {
+    async fn request(
+        &self,
+        method: &str,
+        mut params: Value,
+        progress: Option<Arc<ProgressSink>>,
+    ) -> Result<Value, Fault> {
+        params["protocol"] = PROTOCOL.into();
+        self.peer.request(method, &mut params, Extras { progress, schema: None }).await
+    }
+
+    async fn ask(&self, method: &str) -> Result<Value> {
+        let answer = timeout(PATIENCE, self.request(method, json!({}), None)).await;
+        let answer = answer.unwrap_or_else(|_| Err(Fault::Broken("does not answer".into())));
+        answer.map_err(|fault| Error::Invalid(format!("the daemon {fault}")))
+    }
+}
+
+impl Shared {
+    pub(crate) async fn ask_daemon(
+        &self,
+        entry: &Entry,
+        method: &str,
+        params: Value,
+        settings: &EntrySettings,
+        progress: Arc<ProgressSink>,
+    ) -> Result<Value, Fault> {
+        let link = self.reach_daemon(Stay::WhileNeeded).await?;
+        let (plugin, digest) = (&entry.record.id, &entry.record.current.digest);
+        // A secret from this process's environment is new to the daemon.
+        let mut request = json!({"plugin": plugin, "digest": digest, "method": method, "secrets": settings.secrets});
+        request["params"] = params;
+        link.request("use", request, Some(progress)).await
+    }
+
+    /// `None` if it is not running.
+    fn daemon_link(&self) -> Option<Link> {
+        let mut kept = self.daemon.lock();
+        if kept.as_ref().is_none_or(|link| link.peer.why_closed().is_some()) {
+            let filter = Arc::new(Filter::new("daemon", self.home.daemon_log()));
+            let attached = self
+                .home
+                .at_socket(UnixStream::connect)
+                .and_then(|socket| stdio::attach(socket, filter));
+            *kept = attached.ok().map(|(peer, output)| Link { peer, _output: output });
+        }
+        kept.clone()
+    }
+
+    async fn reach_daemon(&self, stay: Stay) -> Result<Link> {
+        if let Some(link) = self.daemon_link() {
+            return Ok(link);
+        }
+        self.launch_daemon(stay)?;
+        let began = Instant::now();
+        while began.elapsed() < PATIENCE {
+            sleep(RETRY).await;
+            if let Some(link) = self.daemon_link() {
+                return Ok(link);
+            }
+        }
+        Err(Error::Invalid("the daemon did not start; `plugpen daemon run` shows why".into()))
+    }
+
+    /// Of several that start at once, one gets the lock and the rest end.
+    fn launch_daemon(&self, stay: Stay) -> Result<()> {
+        create_private_folder(&self.home.daemon())?;
+        let Some(binary) = &self.compiler else {
+            let host = Host::open(Options {
+                usage: Usage::OneCall,
+                ..Options::new(self.home.root(), self.home.root())
+            })?;
+            // Whoever needs it finds out that it is not there.
+            tokio::runtime::Handle::try_current()
+                .map(|runtime| {
+                    runtime
+                        .spawn(async move { host.run_daemon(stay, std::future::pending()).await })
+                })
+                .ok();
+            return Ok(());
+        };
+        let mut command = Command::new(binary);
+        command
+            .arg0("plugpen")
+            .args(ARGUMENTS)
+            .args((stay == Stay::WhileNeeded).then_some("--while-needed"));
+        command
+            .env_clear()
+            .envs(KEPT_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command.env("PLUGPEN_HOME", self.home.root()).current_dir("/");
+        let mut child = command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .doing("start", binary)?;
+        // If it ends first, it must not be left as a zombie.
+        std::thread::Builder::new().spawn(move || child.wait()).map(drop).doing("start", binary)
+    }
+}
+
+impl Host {
+    /// Starts the daemon, unless it is running, and keeps it until it is stopped.
+    pub async fn start_daemon(&self) -> Result<()> {
+        self.0.reach_daemon(Stay::UntilStopped).await.map(drop)
+    }
+
+    /// Starts the daemon in the background if an App is on anywhere and it is not running.
+    pub fn start_services(&self) -> Result<()> {
+        let host = &*self.0;
+        let records = Records::read(&host.home)?;
+        if !records.plugins.iter().any(|record| record.is_trusted()) {
+            return Ok(());
+        }
+        let viewer = Viewer { sees_every_scope: true, ..host.viewer() };
+        let is_needed = Catalogue::new(host, viewer, records, None).apps().next().is_some();
+        if is_needed && host.home.at_socket(UnixStream::connect).is_err() {
+            host.launch_daemon(Stay::WhileNeeded)?;
+        }
+        Ok(())
+    }
+
+    /// `None` if it is not running. Asking never starts it.
+    pub async fn daemon_status(&self) -> Result<Option<DaemonStatus>> {
+        let Some(link) = self.0.daemon_link() else { return Ok(None) };
+        let status = serde_json::from_value(link.ask("status").await?);
+        status
+            .map_err(|error| Error::Invalid(format!("the daemon's status cannot be read: {error}")))
+    }
+
+    /// Returns once its Apps are deactivated and it has ended, and says whether it was running.
+    pub async fn stop_daemon(&self) -> Result<bool> {
+        let Some(link) = self.0.daemon_link() else { return Ok(false) };
+        link.ask("stop").await?;
+        let (path, began) = (self.0.home.daemon_lock(), Instant::now());
+        let lock = File::open(&path).doing("open", &path)?;
+        // Something that needs an App may have started the next one already.
+        while lock.try_lock_shared().is_err() && !self.0.home.socket().exists() {
+            if began.elapsed() > PATIENCE {
+                return Err(Error::Invalid(
+                    "the daemon is still stopping its Apps; try again".into(),
+                ));
+            }
+            sleep(RETRY).await;
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,197 @@
+//! The daemon's lock, its socket, and the requests on it.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use plugpen_sandbox::{Progress, ProgressSink};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::Notify;
+use tokio::task::{AbortHandle, JoinSet};
+
+use super::apps::{Apps, Use};
+use super::client::{PATIENCE, RETRY};
+use super::{DaemonStatus, PROTOCOL, Stay};
+use crate::call::{Status, Stop};
+use crate::error::{Error, IoContext, Result};
+use crate::home::{Home, create_private_folder};
+use crate::proxy::{Outbox, stdio};
+use crate::shim::Failure;
+use crate::stored::{self, Stamp};
+use crate::{Host, Options, Usage};
+
+/// How soon it notices a change to the plugins or their settings.
+const TICK: Duration = Duration::from_millis(200);
+/// A reply may be twice the largest line of MCP, and a request carries one such line.
+const MAX_REQUEST_BYTES: usize = 32 << 20;
+
+#[derive(Deserialize)]
+struct Request {
+    id: Option<u64>,
+    method: String,
+    #[serde(default)]
+    params: Value,
+}
+
+struct Daemon {
+    apps: Arc<Apps>,
+    stopping: Notify,
+}
+
+impl Host {
+    /// Does the daemon's work for this home until `stop` is ready or it is told to stop.
+    ///
+    /// It fails if another daemon is running.
+    pub async fn run_daemon(&self, stay: Stay, stop: impl Future<Output = ()>) -> Result<()> {
+        let home = &self.0.home;
+        let _lock = take_lock(home).await?;
+        let socket = home.socket();
+        stored::remove(&socket)?;
+        let listener = home.at_socket(UnixListener::bind).and_then(|listener| {
+            listener
+                .set_nonblocking(true)
+                .and_then(|()| tokio::net::UnixListener::from_std(listener))
+        });
+        let (listener, own) = (listener.doing("listen on", &socket)?, Stamp::of(&socket));
+
+        let mut options = Options::new(home.root(), home.root());
+        (options.usage, options.sees_every_scope) = (Usage::OneCall, true);
+        let daemon =
+            Arc::new(Daemon { apps: Apps::new(Self::open(options)?), stopping: Notify::new() });
+        let (mut connections, mut ticks, mut stop) =
+            (JoinSet::new(), tokio::time::interval(TICK), std::pin::pin!(stop));
+        loop {
+            tokio::select! {
+                () = &mut stop => break,
+                () = daemon.stopping.notified() => break,
+                Some(_) = connections.join_next() => {}
+                Ok((stream, _)) = listener.accept() => drop(connections.spawn(daemon.clone().attend(stream))),
+                _ = ticks.tick() => {
+                    let is_needed = daemon.apps.reconcile() || stay == Stay::UntilStopped;
+                    // With its home gone, nobody could reach it to stop it.
+                    if !is_needed || Stamp::of(&socket) != own {
+                        break;
+                    }
+                }
+            }
+        }
+        if Stamp::of(&socket) == own {
+            fs::remove_file(&socket).ok();
+        }
+        drop(listener);
+        connections.shutdown().await;
+        daemon.apps.stop_all().await;
+        Ok(())
+    }
+}
+
+/// Waits for a daemon that is stopping, and not for one that is running.
+async fn take_lock(home: &Home) -> Result<File> {
+    create_private_folder(&home.daemon())?;
+    let (path, began) = (home.daemon_lock(), Instant::now());
+    let lock = File::options().create(true).append(true).open(&path).doing("open", &path)?;
+    while lock.try_lock().is_err() {
+        if home.at_socket(UnixStream::connect).is_ok() || began.elapsed() > PATIENCE {
+            return Err(Error::Invalid(
+                "this home's daemon is running already; end it with `plugpen daemon stop`".into(),
+            ));
+        }
+        tokio::time::sleep(RETRY).await;
+    }
+    Ok(lock)
+}
+
+impl Daemon {
+    /// A caller that goes away cancels its requests.
+    async fn attend(self: Arc<Self>, stream: tokio::net::UnixStream) {
+        let Ok(output) = std::os::fd::AsFd::as_fd(&stream).try_clone_to_owned().map(Outbox::new)
+        else {
+            return;
+        };
+        let (mut tasks, mut running) = (JoinSet::new(), HashMap::<u64, AbortHandle>::new());
+        stdio::each_line(stream, MAX_REQUEST_BYTES, |line| {
+            while tasks.try_join_next().is_some() {}
+            running.retain(|_, task| !task.is_finished());
+            match line.ok().and_then(|line| serde_json::from_slice(line).ok()) {
+                Some(Request { id: Some(id), method, params }) => {
+                    running.insert(
+                        id,
+                        tasks.spawn(self.clone().answer(id, method, params, output.clone())),
+                    );
+                }
+                Some(Request { params, .. }) => {
+                    params["requestId"]
+                        .as_u64()
+                        .and_then(|id| running.remove(&id))
+                        .inspect(|task| task.abort());
+                }
+                None => {}
+            }
+        })
+        .await;
+    }
+
+    async fn answer(self: Arc<Self>, id: u64, method: String, params: Value, output: Arc<Outbox>) {
+        let reports = output.clone();
+        let progress: ProgressSink = Box::new(move |Progress { message, percent }| {
+            let params =
+                json!({"progressToken": id, "message": message, "progress": percent, "total": 100});
+            // Reports give way while the caller is not reading.
+            if reports.queued_bytes() == 0 {
+                reports.send(&json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params}));
+            }
+        });
+        let mut answer = json!({"jsonrpc": "2.0", "id": id});
+        match self.result(&method, params, progress).await {
+            Ok(result) => answer["result"] = result,
+            Err(Stop(status, message)) => {
+                let code = match status {
+                    Status::Error => Failure::Thrown,
+                    Status::Crashed => Failure::Crashed,
+                    _ => Failure::Failed,
+                };
+                answer["error"] = json!({"code": code as i64, "message": message});
+            }
+        }
+        output.send(&answer);
+        if method == "stop" {
+            self.stopping.notify_one();
+        }
+    }
+
+    async fn result(
+        &self,
+        method: &str,
+        params: Value,
+        progress: ProgressSink,
+    ) -> Result<Value, Stop> {
+        let failed = |words: String| Stop(Status::Failed, words);
+        match method {
+            // Any release can stop any other.
+            "stop" => Ok(Value::Null),
+            _ if params["protocol"] != PROTOCOL => Err(failed(
+                "the daemon is of another release; end it with `plugpen daemon stop`".into(),
+            )),
+            "status" => {
+                let version = env!("CARGO_PKG_VERSION").into();
+                Ok(json!(DaemonStatus {
+                    pid: std::process::id(),
+                    version,
+                    services: self.apps.statuses()?
+                }))
+            }
+            "use" => {
+                self.apps
+                    .ask(
+                        Use::deserialize(params).map_err(|error| failed(error.to_string()))?,
+                        progress,
+                    )
+                    .await
+            }
+            _ => Err(failed(format!("the daemon has no method {method:?}"))),
+        }
+    }
+}

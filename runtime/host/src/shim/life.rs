@@ -1,0 +1,254 @@
+//! The process of one Node entry: started on first use, stopped when idle, restarted after a crash.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use serde_json::json;
+use tokio::sync::{SetOnce, watch};
+use tokio::time::{sleep, timeout};
+
+use super::definitions::Declared;
+use super::node::too_old;
+use crate::catalogue::Entry;
+use crate::host::Shared;
+use crate::proxy::child::Process;
+use crate::proxy::{Extras, Fault, Filter, Peer, stdio};
+
+/// Kiki's limit for `deactivate`.
+const STOP_PATIENCE: Duration = Duration::from_secs(15);
+/// The first pause between crashes, and the longest.
+const PAUSES: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(120));
+/// A call waits out a pause this short, and otherwise fails at once.
+const SHORT_PAUSE: Duration = Duration::from_secs(2);
+/// A crash after this long counts as the first.
+const SOUND_LIFE: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub(crate) struct Supervisor(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    run: Option<Arc<Run>>,
+    crashes: u32,
+}
+
+/// One process. It stops when the last reference goes, so calls that hold one end on it.
+pub(crate) struct Run {
+    pub peer: Arc<Peer>,
+    shared: Arc<Status>,
+    /// Its task holds the only receiver.
+    wanted: watch::Sender<()>,
+    ended: watch::Receiver<()>,
+}
+
+struct Status {
+    began: Instant,
+    registered: SetOnce<Result<(), Fault>>,
+    last_used: Mutex<Instant>,
+    failed: OnceLock<Instant>,
+}
+
+impl Supervisor {
+    /// The process, once its entry has registered what it should.
+    pub async fn run(&self, host: &Shared, entry: &Entry) -> Result<Arc<Run>, Fault> {
+        let run = loop {
+            match self.current_or_pause(host, entry)? {
+                Ok(run) => break run,
+                Err(pause) => Box::pin(sleep(pause)).await,
+            }
+        };
+        run.shared.registered.wait().await.clone().map(|()| run)
+    }
+
+    fn current_or_pause(
+        &self,
+        host: &Shared,
+        entry: &Entry,
+    ) -> Result<Result<Arc<Run>, Duration>, Fault> {
+        let mut state = self.0.lock();
+        if let Some(run) = &state.run {
+            let Some(fault) = run.fault() else { return Ok(Ok(run.clone())) };
+            let failed = *run.shared.failed.get_or_init(Instant::now);
+            let earlier = if failed - run.shared.began < SOUND_LIFE { state.crashes } else { 0 };
+            match pause(earlier).saturating_sub(failed.elapsed()) {
+                Duration::ZERO => state.crashes = earlier + 1,
+                left if left <= SHORT_PAUSE => return Ok(Err(left)),
+                left => {
+                    let again = format!(
+                        "keeps failing, and is not started again for {} s. It",
+                        left.as_secs()
+                    );
+                    return Err(Fault::Broken(format!("{again} {fault}")));
+                }
+            }
+        }
+        state.run = None;
+        Ok(Ok(state.run.insert(Run::start(host, entry, Arc::downgrade(&self.0))?).clone()))
+    }
+
+    /// Whether calls would go to `run`, or to its successor after a crash.
+    pub fn has(&self, run: &Arc<Run>) -> bool {
+        self.0.lock().run.as_ref().is_some_and(|own| Arc::ptr_eq(own, run))
+    }
+
+    pub fn is_started(&self) -> bool {
+        self.0.lock().run.is_some()
+    }
+
+    /// The next call starts another process. The one returned stops once its calls have ended.
+    pub fn retire(&self) -> Option<Arc<Run>> {
+        std::mem::take(&mut *self.0.lock()).run
+    }
+}
+
+fn pause(earlier_crashes: u32) -> Duration {
+    let doublings = earlier_crashes.checked_sub(1).map(|count| count.min(16));
+    doublings.map_or(Duration::ZERO, |count| (PAUSES.0 * (1 << count)).min(PAUSES.1))
+}
+
+impl Run {
+    fn start(host: &Shared, entry: &Entry, state: Weak<Mutex<State>>) -> Result<Arc<Self>, Fault> {
+        let ((command, node), (kiki, module)) = (entry.node_command(host)?, entry.node_entry()?);
+        let filter =
+            Arc::new(Filter::new("entry", crate::plugin::log(&host.home, &entry.record.id)));
+        entry.entry_settings()?.hide_in(&filter);
+        let in_use = entry.plugin.hold()?;
+        let (peer, process) = stdio::start(command, filter, None)?;
+        let now = Instant::now();
+        let shared = Arc::new(Status {
+            began: now,
+            registered: SetOnce::new(),
+            last_used: now.into(),
+            failed: OnceLock::new(),
+        });
+        let ((wanted, is_wanted), (ending, ended)) = (watch::channel(()), watch::channel(()));
+        let keeper = Keeper {
+            peer: peer.clone(),
+            shared: shared.clone(),
+            declared: Declared::new(kiki),
+            start_patience: host.config.node_start(),
+            idle: (!module.app).then(|| host.config.node_idle()),
+            node,
+            state,
+            process,
+            _in_use: in_use,
+            _ending: ending,
+        };
+        tokio::spawn(keeper.keep(is_wanted));
+        Ok(Arc::new(Self { peer, shared, wanted, ended }))
+    }
+
+    /// Why it takes no more requests, if so.
+    pub fn fault(&self) -> Option<Fault> {
+        match self.shared.registered.get() {
+            Some(Err(fault)) => Some(fault.clone()),
+            // Its task goes with the runtime that started it.
+            _ if self.wanted.is_closed() => {
+                self.peer.why_closed().or(Some(Fault::Broken("was stopped".into())))
+            }
+            Some(Ok(())) => self.peer.why_closed(),
+            None => None,
+        }
+    }
+
+    pub fn note_use(&self) {
+        *self.shared.last_used.lock() = Instant::now();
+    }
+
+    /// Lets go of it, and waits until the others have too and the process is gone.
+    pub async fn stop(self: Arc<Self>) {
+        let mut ended = self.ended.clone();
+        drop(self);
+        ended.changed().await.ok();
+    }
+}
+
+/// Owns the process.
+struct Keeper {
+    peer: Arc<Peer>,
+    shared: Arc<Status>,
+    declared: Declared,
+    start_patience: Duration,
+    /// `None` for an App.
+    idle: Option<Duration>,
+    node: PathBuf,
+    state: Weak<Mutex<State>>,
+    process: Process,
+    _in_use: File,
+    _ending: watch::Sender<()>,
+}
+
+impl Keeper {
+    async fn keep(self, mut is_wanted: watch::Receiver<()>) {
+        let living = async {
+            let registered = self.register().await;
+            self.shared.registered.set(registered.clone()).ok();
+            if registered.is_ok() {
+                tokio::select! {
+                    _ = self.peer.closed() => {}
+                    _ = self.retire_when_idle() => {}
+                }
+            }
+            self.shared.failed.get_or_init(Instant::now);
+        };
+        tokio::select! {
+            () = living => {}
+            _ = is_wanted.changed() => {
+                // It exits without answering, and its last lines are in the log by then.
+                let mut nothing = json!({});
+                timeout(STOP_PATIENCE, self.peer.request("shutdown", &mut nothing, Extras::default())).await.ok();
+            }
+        }
+        self.process.kill();
+    }
+
+    async fn register(&self) -> Result<(), Fault> {
+        let mut nothing = json!({});
+        let asking = self.peer.request("initialize", &mut nothing, Extras::default());
+        let problem = match timeout(self.start_patience, asking).await {
+            Ok(Ok(registered)) => match self.declared.check(&registered) {
+                Ok(()) => return Ok(()),
+                Err(problem) => problem + &self.peer.filter.last_words(),
+            },
+            Ok(Err(fault)) => match too_old(&self.node).await {
+                Some(problem) => format!("cannot start, since {problem}. It {fault}"),
+                None => format!("failed to start: it {fault}"),
+            },
+            Err(_) => format!(
+                "did not load and return from `register` within {} s{}",
+                self.start_patience.as_secs_f64(),
+                self.peer.filter.last_words()
+            ),
+        };
+        Err(Fault::Broken(problem))
+    }
+
+    async fn retire_when_idle(&self) {
+        while let Some(idle) = self.idle {
+            let left = idle.saturating_sub(self.shared.last_used.lock().elapsed());
+            sleep(if left.is_zero() { idle } else { left }).await;
+            let Some(state) = self.state.upgrade() else { break };
+            let is_idle = |run: &mut Arc<Run>| {
+                Arc::ptr_eq(&run.shared, &self.shared)
+                    && Arc::strong_count(run) == 1
+                    && self.shared.last_used.lock().elapsed() >= idle
+            };
+            state.lock().run.take_if(is_idle);
+        }
+        std::future::pending().await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_first_restart_is_at_once() {
+        let seconds = [0, 1, 2, 3, 8, u32::MAX].map(|crashes| pause(crashes).as_secs());
+        assert_eq!(seconds, [0, 1, 2, 4, 120, 120]);
+    }
+}

@@ -1,0 +1,25 @@
+//! Plugins' own programs, which run with the user's rights once trusted. Nothing here is a sandbox.
+//!
+//! An embedded runner gives a Node entry Kiki's API. It speaks the JSON-RPC that MCP servers do, on
+//! descriptors of its own, so one client and one way of keeping processes serve both.
+//!
+//! - `runner` starts a runner, `node` says how for an entry, and `definitions` checks what it registers.
+//! - `life` starts, restarts and stops the process, and `request` reaches it here or in the daemon.
+//! - `tool`, `panel` and `prerequisites` are what can be asked of it. Each further kind of
+//!   contribution is a method of the runner and a file like those.
+
+mod command;
+mod definitions;
+mod life;
+mod node;
+mod panel;
+mod prerequisites;
+mod request;
+mod runner;
+mod tool;
+
+pub(crate) use self::life::{Run, Supervisor};
+pub(crate) use self::node::{EntrySettings, too_old};
+pub use self::prerequisites::PrerequisiteInfo;
+pub(crate) use self::request::{Failure, stop_of};
+pub(crate) use self::runner::find_program;

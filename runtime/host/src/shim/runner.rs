@@ -1,0 +1,47 @@
+//! Starts one of the embedded runners in its interpreter.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use tokio::process::Command;
+
+use crate::error::Result;
+use crate::home::Home;
+use crate::{shell, stored};
+
+/// Moves the protocol to descriptors 3 and 4, and joins standard output to standard error.
+const REDIRECTION: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >&2"#;
+
+/// A script that is part of this binary.
+pub(crate) struct Runner {
+    pub file_name: &'static str,
+    pub source: &'static str,
+}
+
+impl Runner {
+    /// `interpreter` running this script. The caller adds its arguments, folder and environment.
+    pub fn command(&self, home: &Home, interpreter: &Path) -> Result<Command> {
+        // Processes of several releases may share the home.
+        let digest = blake3::hash(self.source.as_bytes()).to_hex();
+        let script = home.runners().join(&digest[..16]).join(self.file_name);
+        if std::fs::read(&script).ok().is_none_or(|stored| stored != self.source.as_bytes()) {
+            stored::write_bytes(&script, self.source.as_bytes())?;
+        }
+        let mut command = shell::command(REDIRECTION);
+        command.arg(interpreter).arg(script);
+        Ok(command)
+    }
+}
+
+/// `name` as a shell finds it, but never in a folder that depends on the current one.
+pub(crate) fn find_program(name: &Path) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
+    let on_path = std::env::split_paths(&path).map(|folder| folder.join(name));
+    let is_program = |file: &PathBuf| {
+        file.is_absolute()
+            && file
+                .metadata()
+                .is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
+    };
+    [name.to_owned()].into_iter().chain(on_path).find(is_program)
+}
