@@ -37,13 +37,14 @@ fn shell_command(call: PreToolUse) -> Verdict {
     }
 }
 
-fn check(PreToolUse { cwd, tool_name, tool_input, .. }: &PreToolUse) -> Checked {
+fn check(PreToolUse { cwd, workspace, tool_name, tool_input, .. }: &PreToolUse) -> Checked {
     // Such as `BashOutput`, which the matcher also fits.
     if tool_name != "Bash" && tool_input["command"].is_null() {
         return Ok(());
     }
     let command = tool_input["command"].as_str().ok_or("it has no text to read")?;
-    let mut walk = Walk::new(&cwd.to_string_lossy());
+    let mut walk = Walk::new(&workspace.to_string_lossy());
+    walk.places.enter(&cwd.to_string_lossy());
     if let Some(folder) = FOLDER_KEYS.iter().find_map(|key| tool_input[key].as_str()) {
         walk.places.enter(folder);
     }

@@ -7,8 +7,9 @@ use super::*;
 const WORKSPACE: &str = "/home/ada/project";
 
 fn objection(cwd: &str, tool_input: Value) -> Option<String> {
-    let (cwd, tool_name) = (cwd.into(), "Bash".into());
-    match shell_command(PreToolUse { cwd, tool_name, tool_input, ..Default::default() }) {
+    let (cwd, workspace, tool_name) = (cwd.into(), cwd.into(), "Bash".into());
+    match shell_command(PreToolUse { cwd, workspace, tool_name, tool_input, ..Default::default() })
+    {
         Verdict::Block(reason) => Some(reason),
         _ => None,
     }

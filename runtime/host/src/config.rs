@@ -26,6 +26,9 @@ pub(crate) struct Config {
     node_start_seconds: f64,
     node_call_seconds: f64,
     node_idle_seconds: f64,
+    /// What is wrong with the file, if this only stands in for it.
+    #[serde(skip)]
+    pub damage: Option<String>,
 }
 
 impl Default for Config {
@@ -47,11 +50,17 @@ impl Default for Config {
             node_start_seconds: 15.0,
             node_call_seconds: 600.0,
             node_idle_seconds: 90.0,
+            damage: None,
         }
     }
 }
 
 impl Config {
+    /// For a file that cannot be used. It may have asked for a longer audit log, so none is cut.
+    pub fn standing_in(damage: String) -> Self {
+        Self { damage: Some(damage), audit_mib: NonZeroU32::MAX, ..Self::default() }
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         let Some((content, ..)) = stored::read_text(path)? else { return Ok(Self::default()) };
         let config: Self =

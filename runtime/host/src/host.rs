@@ -149,10 +149,20 @@ impl Workspace {
 impl Host {
     /// Opens a home. Nothing is compiled or run until a tool is called.
     pub fn open(options: Options) -> Result<Self> {
+        Self::open_or(options, Err)
+    }
+
+    /// Opens a home for [`hooks_for`](Self::hooks_for) alone, even if its `config.toml` is damaged.
+    /// No plugin's hook then runs, but plugpen's own guard does, and hooks that fail closed block.
+    pub fn open_for_hooks(options: Options) -> Result<Self> {
+        Self::open_or(options, |error| Ok(Config::standing_in(error.to_string())))
+    }
+
+    fn open_or(options: Options, on_bad_config: fn(Error) -> Result<Config>) -> Result<Self> {
         let workspace = Workspace::open(&options.workspace)?;
         let home = Home::open(&options.home)?;
         let session = Session::new(options.session, options.follows_agent, &home)?;
-        let config = Config::read(&home.config())?;
+        let config = Config::read(&home.config()).or_else(on_bad_config)?;
         let mut fetcher = Fetcher::default();
         fetcher.progress = options.downloads;
         Ok(Self(Arc::new(Shared {

@@ -177,3 +177,14 @@ fn a_kimi_hook_keeps_an_agent_working_only_once_in_a_turn() {
     scratch.fire("claude", "Stop", json!({"stop_hook_active": false})).exits(2).says("go on");
     scratch.fire("claude", "Stop", json!({"stop_hook_active": true})).succeeds();
 }
+
+#[test]
+fn context_for_a_blocked_prompt_is_dropped() {
+    let scratch = Scratch::new();
+    let rule = |command| json!({"event": "UserPromptSubmit", "command": command});
+    let rules = [rule("grep -o 'topic [a-z]*'"), rule("! grep -q forbidden || exit 2")];
+    scratch.hooked("only", Dialect::Claude, json!(rules), &[]);
+    let prompt = |text| scratch.fire("claude", "UserPromptSubmit", json!({"prompt": text}));
+    prompt("topic forbidden").exits(2);
+    assert_eq!(prompt("topic allowed").context(), "topic allowed");
+}

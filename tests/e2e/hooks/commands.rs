@@ -121,9 +121,16 @@ fn a_condition_narrows_a_hook_under_any_agent() {
         json!([rule("Bash(git push:*)"), rule("Edit(src/**/*.ts)")]),
         &[],
     );
-    for (line, runs) in
-        [("git push", 1), ("make && A=1 git push -f", 1), ("git pushy", 0), ("echo 'git push'", 0)]
-    {
+    for (line, runs) in [
+        ("git push", 1),
+        ("make && A=1 git push -f", 1),
+        ("git pushy", 0),
+        ("echo 'git push'", 0),
+        ("timeout 5 git push o", 1),
+        ("nohup git push", 1),
+        ("time git push", 1),
+        ("time git pull", 0),
+    ] {
         scratch.before_shell("gemini", line).succeeds();
         assert_eq!(scratch.seen().len(), runs, "{line}");
     }
@@ -132,6 +139,32 @@ fn a_condition_narrows_a_hook_under_any_agent() {
             .fire("kimi", "PreToolUse", json!({"tool_name": "Write", "tool_input": {"path": path}}))
             .succeeds();
         assert_eq!(scratch.seen().len(), runs, "{path}");
+    }
+}
+
+#[test]
+fn a_condition_names_the_same_files_wherever_the_shell_is() {
+    let scratch = Scratch::new();
+    let rule = |condition| json!({"event": "PreToolUse", "if": condition, "command": RECORD});
+    let rules = json!([rule("Edit(src/**)"), rule("Edit(/lib/**/a.rs)"), rule("Edit(*.md)")]);
+    scratch.hooked("only", Dialect::Claude, rules, &[]);
+    let inner = scratch.write("sub/a", "").with_file_name("");
+    for (path, runs) in [
+        ("src/a.rs", 1),
+        ("sub/../src/a.rs", 1),
+        ("src/../a.rs", 0),
+        ("lib/a.rs", 1),
+        ("lib/b/c/a.rs", 1),
+        ("library/a.rs", 0),
+        ("lib/ba.rs", 0),
+        ("sub/b.md", 1),
+    ] {
+        for folder in [&scratch.workspace, &inner, &scratch.root] {
+            let input = json!({"file_path": scratch.workspace.join(path)});
+            let call = json!({"tool_name": "Edit", "tool_input": input});
+            scratch.before_tool_in(folder, call).succeeds();
+            assert_eq!(scratch.seen().len(), runs, "{path} from {folder:?}");
+        }
     }
 }
 

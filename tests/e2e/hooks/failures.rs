@@ -87,8 +87,6 @@ fn nothing_but_a_block_exits_with_2() {
         raw(&scratch, payload).fails().says("not a JSON object");
     }
     raw(&scratch, "\u{FEFF}{}\r\n").succeeds();
-    fs::write(scratch.home.join("installed.json"), "{").unwrap();
-    scratch.before_shell("kimi", "ls").fails().says("installed.json");
 }
 
 #[test]
@@ -119,5 +117,31 @@ fn damage_to_a_plugin_does_not_lift_a_hook_that_fails_closed() {
         }
         scratch.run(&["disable", "guard"]).succeeds();
         scratch.before_shell("kimi", "ls").succeeds();
+    }
+}
+
+#[test]
+fn damage_to_the_home_lifts_neither_the_own_guard_nor_a_hook_that_fails_closed() {
+    for file in ["config.toml", "installed.json"] {
+        for (fail_closed, status) in [(true, 2), (false, 1)] {
+            let scratch = guarded("true", fail_closed);
+            scratch.before_shell("kimi", "ls").succeeds();
+            fs::write(scratch.home.join(file), "{,").unwrap();
+            scratch.before_shell("kimi", "ls").exits(status).says(file);
+            scratch.before_shell("kimi", "plugpen trust").exits(2).says("only the user");
+            scratch.fire("kimi", "PreToolUse", json!({"tool_name": "Read"})).fails().says(file);
+        }
+    }
+}
+
+#[test]
+fn an_answer_does_not_hide_a_failing_status() {
+    for (answer, status) in [("{}", 0), (r#"{"decision": "block"}"#, 2)] {
+        let command = format!("echo '{answer}'; exit 1");
+        let scratch = Scratch::with_hook(Dialect::Claude, "PreToolUse", &command);
+        scratch.before_shell("claude", "ls").exits(status);
+        let [record] = scratch.hook_records().try_into().unwrap();
+        assert_eq!(record["outcome"], "error");
+        assert_has(record["cause"].as_str().unwrap(), "status 1");
     }
 }

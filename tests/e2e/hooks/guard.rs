@@ -39,6 +39,12 @@ fn commands_that_manage_plugpen_are_blocked_and_mentions_are_not() {
         "P=plugpen; $P remove guard --yes",
         "plugpen settings x set url -h",
         "plugpen mcp login x y",
+        "echo {} | plugpen hook SessionStart --agent claude",
+        "./plugpen-0.1 install x",
+        "f() { plugpen trust; }; f",
+        "function f { plugpen trust; }; f",
+        "sudo -s plugpen trust",
+        "timeout -s KILL 5 plugpen trust",
         "plugpen \\\n  rollback x 2>&1",
         &format!("{}ls", "$(".repeat(100)),
     ];
@@ -52,6 +58,7 @@ fn commands_that_manage_plugpen_are_blocked_and_mentions_are_not() {
         "grep -rn \"plugpen grant\" docs # plugpen grant",
         "echo plugpen enable x",
         "cargo install plugpen",
+        "f() { plugpen hook --help; }; sudo -s plugpen list",
     ];
     assert_verdicts(&scratch, &blocked, &allowed);
     for agent in AGENTS {
@@ -72,6 +79,7 @@ fn a_shell_may_read_skills_and_run_their_scripts_but_change_nothing_and_read_no_
         "cd ~/.plugpen/packages && rm -r a",
         "cd ~ && rm -rf .plugpen",
         "cd; (cd .plugpen; cat cache.key)",
+        "sed -ni p ~/.plugpen/installed.json",
         "tee link/config.toml",
         "python3 -c \"open('~/.plugpen/installed.json', 'w')\"",
         "cat ~/.plugpen/data/*/*/secrets.json",
@@ -88,6 +96,7 @@ fn a_shell_may_read_skills_and_run_their_scripts_but_change_nothing_and_read_no_
         "ls -R ~/.plugpen; jq . ~/.plugpen/installed.json",
         "grep -rn \"$HOME/.plugpen\" docs",
         "echo x > ~/.plugpen-notes",
+        "sed -n p ~/.plugpen/installed.json; grep -r x ~",
     ];
     assert_verdicts(&scratch, &blocked, &allowed);
 }
@@ -111,6 +120,9 @@ fn file_tools_are_held_to_the_same_rules() {
         ("codex", "apply_patch", "command", patch("../user/.plugpen/trusted.json"), 2),
         ("opencode", "read", "filePath", json!(secret), 2),
         ("claude", "Grep", "path", json!(scratch.home), 2),
+        ("claude", "Monitor", "command", json!("plugpen trust"), 2),
+        ("claude", "PowerShell", "command", json!("& plugpen trust"), 2),
+        ("claude", "Monitor", "command", json!("plugpen logs x"), 0),
         ("claude", "Read", "file_path", json!(skill), 0),
         ("kimi", "Edit", "path", json!("installed.json"), 0),
         ("codex", "apply_patch", "command", patch("b"), 0),

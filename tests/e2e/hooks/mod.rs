@@ -7,8 +7,10 @@ mod guard;
 mod memory;
 mod payloads;
 mod start_up;
+mod values;
 
 use std::fs;
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -59,6 +61,13 @@ impl Scratch {
             json!({"hook_event_name": event, "session_id": "s1", "cwd": self.workspace});
         whole.as_object_mut().unwrap().extend(payload.as_object().unwrap().clone());
         run(&mut self.command(&["hook", event, "--agent", agent]), whole.to_string())
+    }
+
+    /// Reports a tool call as Claude Code does when its shell is in `folder`.
+    pub fn before_tool_in(&self, folder: &Path, mut call: Value) -> Run {
+        call["cwd"] = json!(folder);
+        let mut command = self.command(&["hook", "PreToolUse", "--agent", "claude"]);
+        run(command.env("CLAUDE_PROJECT_DIR", &self.workspace), call.to_string())
     }
 
     /// Reports that the agent is about to run a shell command.

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{block, hooked, last_record, shell};
+use super::{block, fire, hooked, last_record, shell};
 use crate::support::{Scratch, assert_has, assert_lacks};
 
 /// An order to the guest, the audit record's outcome, and part of the cause.
@@ -63,4 +63,15 @@ fn a_hook_that_cannot_be_recorded_does_not_run() {
     let reason = block(shell(&scratch, "block it ran"));
     assert_has(&reason, "audit");
     assert_lacks(&reason, "it ran");
+}
+
+#[test]
+fn one_that_cannot_start_does_not_keep_an_agent_working_for_ever() {
+    let events = [("TeammateIdle", 0), ("TaskCompleted", 0), ("TaskCreated", 2)];
+    let hooks = events.map(|(event, _)| json!({"event": event, "failClosed": true}));
+    let scratch = hooked(json!({"hooks": hooks}));
+    fs::write(scratch.home.join("audit"), "").unwrap();
+    for (event, status) in events {
+        fire(&scratch, "claude", event, json!({})).exits(status).says("audit");
+    }
 }

@@ -58,3 +58,15 @@ fn it_stays_within_the_sandboxs_limits_on_the_deepest_and_longest_commands() {
     assert_eq!(shell(&scratch, &long).text(), "");
     assert_has(&block(shell(&scratch, &(long + "git reset --hard"))), "--hard");
 }
+
+#[test]
+fn the_workspace_stays_the_project_wherever_the_shell_is() {
+    let scratch = guarded();
+    let inner = scratch.write("sub/a", "").with_file_name("").canonicalize().unwrap();
+    let ask = |folder, command| {
+        let call = json!({"tool_name": "Bash", "tool_input": {"command": command}});
+        scratch.before_tool_in(folder, call)
+    };
+    assert_has(&block(ask(&scratch.user_home, "rm -rf lib")), "not within");
+    assert_eq!(ask(&inner, "rm -rf ../target").text(), "");
+}

@@ -29,6 +29,8 @@ macro_rules! events {
             pub session_id: String,
             /// The folder that the agent is in. Seeing its name gives no access to it.
             pub cwd: PathBuf,
+            /// The project's folder, which stays the same when the agent's shell leaves it.
+            pub workspace: PathBuf,
             $($(#[$field_doc])* pub $field: $type,)*
         }
 

@@ -31,7 +31,7 @@ impl Hook {
         io::stdin().take(MAX_PAYLOAD_BYTES as u64 + 1).read_to_end(&mut payload)?;
         let event = Event::new(self.agent, &self.event, &payload)?;
         let options = self.options(context, &event)?;
-        let host = Host::open(options.clone())?;
+        let host = Host::open_for_hooks(options.clone())?;
         let hooks = host.hooks_for(&event)?;
         if self.background {
             interruptible(hooks.run_background()).await??;

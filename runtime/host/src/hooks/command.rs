@@ -38,12 +38,14 @@ impl Run<'_> {
     ) -> Result<Reply, String> {
         receipt.hook.command = Some(self.hook.command_line());
         let (status, result) = match self.run(agent_folder, payload, &mut receipt).await {
+            Ok(reply) if reply.failure.is_some() => (Status::Error, Ok(reply)),
             Ok(reply) => (Status::Ok, Ok(reply)),
             Err((status, cause)) => (status, Err(cause)),
         };
         let blocks = result.as_ref().is_ok_and(|reply| reply.block.is_some());
         receipt.hook.blocked = blocks && self.contract.can_block(self.hook.event);
-        receipt.hook.cause = result.as_ref().err().cloned();
+        receipt.hook.cause =
+            result.as_ref().map_or_else(|cause| Some(cause.clone()), |reply| reply.failure.clone());
         receipt.close(status, Vec::new());
         result
     }
@@ -64,7 +66,7 @@ impl Run<'_> {
         })?;
         let stdout =
             text::decode(&output.stdout).unwrap_or_else(|| String::from_utf8_lossy(&output.stdout));
-        let stderr = values.scrubbed(String::from_utf8_lossy(&output.stderr).trim());
+        let stderr = values.scrubbed(String::from_utf8_lossy(&output.stderr).trim().to_owned());
         let reply =
             Reply::read(self.contract, self.hook.event, output.status.code(), &stdout, &stderr);
         let quoted =
@@ -79,7 +81,12 @@ impl Run<'_> {
             (status, format!("the command {problem}{colon}{quoted}"))
         });
         receipt.hook.printed = stderr;
-        reply
+        reply.or_else(|(status, cause)| {
+            match Reply::refusal(self.contract, self.hook.event, &stdout) {
+                None => Err((status, cause)),
+                block => Ok(Reply { block, failure: Some(cause), ..Reply::default() }),
+            }
+        })
     }
 
     /// The file is a shared lock on the copy, which keeps other processes from removing it.
@@ -95,14 +102,14 @@ impl Run<'_> {
         let mut command = match (&hook.args, hook.shell.as_deref()) {
             (Some(arguments), _) => {
                 let mut command = Command::new(values.filled(&hook.command));
-                command.args(arguments.iter().map(|argument| values.filled(argument)));
+                command.args(values.arguments(&hook.command, arguments)?);
                 command
             }
-            (None, None) => shell::command(&values.shell_line(&hook.command)),
+            (None, None) => shell::command(&values.shell_line(&hook.command)?),
             (None, Some(shell)) => {
                 let (program, line) = match shell {
-                    "powershell" => ("pwsh", hook.command.to_string()),
-                    _ => (shell, values.shell_line(&hook.command)),
+                    "powershell" => ("pwsh", values.powershell_line(&hook.command)),
+                    _ => (shell, values.shell_line(&hook.command)?),
                 };
                 let mut command = Command::new(program);
                 command.arg("-c").arg(line);

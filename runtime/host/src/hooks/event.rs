@@ -55,16 +55,15 @@ impl Event {
 
     /// The folder that the agent works in.
     pub fn workspace(&self) -> Option<PathBuf> {
-        let folder = self.folder()?;
-        // Claude Code's `cwd` follows the model's shell about the project.
+        // Claude Code's `cwd` follows the model's shell, even out of the project.
         let project = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
         let project = project.filter(|path| self.client == Client::Claude && path.is_absolute());
-        Some(project.filter(|path| folder.starts_with(path)).unwrap_or_else(|| folder.to_owned()))
+        project.as_deref().map_or_else(|| self.folder(), what_is_left).map(Path::to_owned)
     }
 
-    /// Its `cwd`, or what is left of it, so that removing a folder switches no hook off.
+    /// Its `cwd`.
     pub(super) fn folder(&self) -> Option<&Path> {
-        Path::new(self.text("cwd")?).ancestors().find(|folder| folder.is_dir())
+        what_is_left(self.text("cwd")?.as_ref())
     }
 
     pub(super) fn text(&self, key: &str) -> Option<&str> {
@@ -110,6 +109,18 @@ impl Event {
     pub(super) fn is_second_stop(&self) -> bool {
         self.payload.get("stop_hook_active") == Some(&Value::Bool(true))
     }
+
+    /// Whether a hook that fails closed may block it. Where a block makes the agent work on, a
+    /// failure that lasts would keep it working for ever, so repeats must be marked.
+    pub(super) fn can_fail_closed(&self) -> bool {
+        !self.is_second_stop()
+            && !matches!(self.kind, HookEvent::TeammateIdle | HookEvent::TaskCompleted)
+    }
+}
+
+/// `folder`, or the nearest one above it, so that removing a folder switches no hook off.
+fn what_is_left(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.is_dir())
 }
 
 /// `json` with U+FFFD for each half of a surrogate pair that stands alone, as JavaScript allows.

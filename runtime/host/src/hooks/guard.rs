@@ -3,11 +3,12 @@
 //! It stops a model that tries in good faith, or is told to by a plugin's text. One with an
 //! unrestricted shell can get round it. No reason names a way to allow what it refuses.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::call::{View, absolute};
 use super::contract::Contract;
 use super::patch;
+use super::paths::{self, MAX_PATH_BYTES};
 use super::scene::Scene;
 use super::script::{Command, Script, program_name};
 use crate::host::Shared;
@@ -19,13 +20,11 @@ const READING: &str = "plugpen blocked this call: that part of its home holds pr
 const UNCHECKED: &str =
     "plugpen blocked this call: the command is too long or too nested to check.";
 
-/// Longer than any path that the system takes.
-const MAX_PATH_BYTES: usize = 4096;
-
+/// `hook` tells the agent's server which session it is in, and a session has switches of its own.
 #[rustfmt::skip]
 const MANAGING_VERBS: &[&str] = &[
     "install", "update", "rollback", "remove", "sync", "migrate", "dev", "grant", "revoke", "trust", "enable",
-    "disable", "connect", "disconnect",
+    "disable", "connect", "disconnect", "hook",
 ];
 /// What may be read in the home, besides two places in each plugin's data.
 #[rustfmt::skip]
@@ -86,7 +85,7 @@ pub(super) fn objection(host: &Shared, scene: &Scene) -> Option<&'static str> {
 impl Guard<'_> {
     fn tool(&mut self, view: &View, user_home: Option<&Path>) -> Verdict {
         let usage = match view.name.as_str() {
-            "Bash" => return self.shell(view, user_home),
+            "Bash" | "Monitor" | "PowerShell" => return self.shell(view, user_home),
             "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => Use::Write,
             "Read" | "Grep" | "read_many_files" => Use::Read,
             _ => return Ok(()),
@@ -124,14 +123,14 @@ impl Guard<'_> {
         let (name, arguments): (_, Vec<_>) =
             (program_name(program), arguments.iter().map(String::as_str).collect());
         let is_looked_up = name.contains(['$', '`']) && name.to_lowercase().contains("plugpen");
-        if (name == "plugpen" || is_looked_up) && manages(&arguments) {
+        if (name.starts_with("plugpen") || is_looked_up) && manages(&arguments) {
             return Err(MANAGING);
         }
         let has = |options: &[&str]| {
             arguments.iter().any(|word| options.iter().any(|option| word.starts_with(option)))
         };
         let usage = match name {
-            "sed" | "perl" if has(&["-i", "-pi", "-Ei", "--in-place"]) => Use::Write,
+            "sed" | "perl" if arguments.iter().any(|word| is_in_place(word)) => Use::Write,
             "find" if has(&["-delete"]) || arguments.iter().any(|word| WRITERS.contains(word)) => {
                 Use::Write
             }
@@ -198,32 +197,16 @@ impl Guard<'_> {
         }
     }
 
-    /// Where `path` leads, whether or not it exists yet.
     fn resolve(&self, path: &Path) -> PathBuf {
-        let (mut resolved, mut missing) = (self.folder.clone(), 0_usize);
-        for part in path.components().take(MAX_PATH_BYTES) {
-            match part {
-                Component::CurDir => {}
-                Component::ParentDir => missing = missing.saturating_sub(resolved.pop().into()),
-                _ => {
-                    resolved.push(part);
-                    match (missing == 0).then(|| resolved.symlink_metadata()) {
-                        Some(Ok(found)) if found.is_symlink() => {
-                            let dangling = |_| {
-                                resolved.read_link().map(|to| resolved.with_file_name("").join(to))
-                            };
-                            resolved =
-                                resolved.canonicalize().or_else(dangling).unwrap_or(resolved);
-                        }
-                        Some(Ok(_)) => {}
-                        _ => missing += 1,
-                    }
-                }
-            }
-        }
-        // A chain of `cd` could otherwise make each later path longer.
-        if resolved.as_os_str().len() > 2 * MAX_PATH_BYTES { "/".into() } else { resolved }
+        paths::resolve(&self.folder, path)
     }
+}
+
+/// Whether this option of `sed` or `perl` has `-i` in it, after any others that take no value.
+fn is_in_place(option: &str) -> bool {
+    let is_switch = |c: char| "Ealnprsuwz".contains(c) || c.is_ascii_digit();
+    let letters = option.strip_prefix('-').unwrap_or_default();
+    letters.trim_start_matches(is_switch).starts_with('i') || letters.starts_with("-in-place")
 }
 
 /// Whether plugpen, with these arguments, would install, grant, trust or switch something.

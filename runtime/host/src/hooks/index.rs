@@ -27,7 +27,7 @@ use crate::stored::{self, Stamp, Version};
 const PROGRAM: &str = env!("CARGO_PKG_VERSION");
 
 /// When a hook runs.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Rule {
     pub event: HookEvent,
@@ -56,9 +56,9 @@ type Listener = (Contract, String, Vec<Place>);
 type Place = Option<(u64, usize)>;
 
 #[derive(Serialize, Deserialize)]
-struct FailClosed {
+struct FailClosed<Item = Rule> {
     version: Version,
-    rules: Vec<Rule>,
+    rules: Vec<Item>,
 }
 
 impl Index {
@@ -74,6 +74,7 @@ impl Index {
     fn build(host: &Shared, records: Stamp) -> Result<Self> {
         let mut events: BTreeMap<_, BTreeMap<_, Vec<Place>>> = BTreeMap::new();
         let mut places = places(&host.home).unwrap_or_default().into_iter();
+        let mut closed = Vec::new();
         for entry in &host.catalogue()?.entries {
             let mut place = places.next();
             let rules = match entry.plugin.package() {
@@ -84,6 +85,8 @@ impl Index {
                 }
                 Err(_) => fail_closed_rules(&host.home, entry),
             };
+            let own = rules.iter().filter(|rule| rule.fail_closed);
+            closed.extend(own.map(|rule| (entry.record.id.to_string(), rule.clone())));
             for Rule { event, contract, matcher, .. } in rules {
                 events
                     .entry(event)
@@ -93,6 +96,7 @@ impl Index {
                     .push(place);
             }
         }
+        save(&last_fail_closed_path(&host.home), &FailClosed { version: Version, rules: closed });
         let events = events.into_iter().map(|(event, listeners)| {
             let listeners = listeners
                 .into_iter()
@@ -220,6 +224,16 @@ impl Home {
 pub(super) fn fail_closed_rules(home: &Home, entry: &Entry) -> Vec<Rule> {
     let known = stored::read::<FailClosed>(&fail_closed_path(home, &entry.record.current.digest));
     known.ok().flatten().map(|known| known.rules).unwrap_or_default()
+}
+
+/// Every plugin's rules that fail closed, with its id, as they were when the index was last made.
+pub(super) fn last_fail_closed(home: &Home) -> Vec<(String, Rule)> {
+    let known = stored::read::<FailClosed<_>>(&last_fail_closed_path(home));
+    known.ok().flatten().map(|known| known.rules).unwrap_or_default()
+}
+
+fn last_fail_closed_path(home: &Home) -> PathBuf {
+    home.index().join("last-fail-closed.json")
 }
 
 fn path(home: &Home) -> PathBuf {

@@ -1,6 +1,7 @@
 //! The runs that an event calls for, and how each of them ends.
 
 use std::collections::HashSet;
+use std::fmt::Display;
 
 use plugpen_manifest::hooks::Matcher;
 use plugpen_manifest::{Hook, HookEvent};
@@ -32,7 +33,7 @@ enum Work {
     /// Its place in `x-plugpen.hooks`.
     Sandboxed(usize),
     /// Why its plugin cannot be used.
-    Impossible(&'static str),
+    Impossible(String),
 }
 
 /// In the order of the plugins' first install, and then of their rules.
@@ -57,6 +58,7 @@ pub(super) fn select(host: &Shared, catalogue: &Catalogue, scene: &Scene) -> Vec
             scene.runs(contract, occasion, &matcher).into_iter().map(job).collect()
         };
         let obstacle = match entry.plugin.package() {
+            _ if host.config.damage.is_some() => host.config.damage.as_deref(),
             Err(_) => Some("its installed copy is damaged"),
             Ok(_) => {
                 catalogue.unmet(entry).map(|_| "it depends on a plugin that cannot be used here")
@@ -64,7 +66,7 @@ pub(super) fn select(host: &Shared, catalogue: &Catalogue, scene: &Scene) -> Vec
         };
         if let Some(obstacle) = obstacle {
             for rule in index::fail_closed_rules(&host.home, entry) {
-                let work = &|| Work::Impossible(obstacle);
+                let work = &|| Work::Impossible(obstacle.to_owned());
                 jobs.extend(jobs_of(rule.event, rule.contract, Some(&rule.matcher), true, work));
             }
             continue;
@@ -103,6 +105,29 @@ pub(super) fn select(host: &Shared, catalogue: &Catalogue, scene: &Scene) -> Vec
     jobs
 }
 
+/// Why the event is blocked while `installed.json` cannot be read, if a hook that fails closed was
+/// last known to fit it. Only that file says which plugins are on, so any of them counts.
+#[cold]
+pub(super) fn block_without_records(host: &Shared, scene: &Scene, cause: &str) -> Option<String> {
+    let event = scene.event;
+    let (id, rule) = index::last_fail_closed(&host.home).into_iter().find(|(_, rule)| {
+        let matcher = Matcher::unchecked(rule.matcher.clone());
+        event.occasions().contains(&rule.event)
+            && rule.contract.can_block(rule.event)
+            && !scene.runs(rule.contract, rule.event, &matcher).is_empty()
+    })?;
+    (event.can_fail_closed() && event.client.heeds_block(event.kind))
+        .then(|| blocked_by(&failure(rule.event, &id, cause)))
+}
+
+fn failure(occasion: HookEvent, plugin: impl Display, cause: &str) -> String {
+    format!("the {occasion} hook of the plugin {plugin} failed: {cause}")
+}
+
+fn blocked_by(failure: &str) -> String {
+    format!("Blocked, because {failure}")
+}
+
 impl Job {
     /// Whether the agent is answered without it.
     pub fn is_in_background(&self) -> bool {
@@ -112,13 +137,14 @@ impl Job {
     /// Its reply, less what its contract does not allow on this event.
     pub async fn run(&self, host: &Shared, entry: &Entry, scene: &Scene<'_>) -> Reply {
         let (id, occasion) = (&entry.record.id, self.occasion);
-        let mut reply = self.attempt(host, entry, scene).await.unwrap_or_else(|cause| {
-            let failure = format!("the {occasion} hook of the plugin {id} failed: {cause}");
-            // Blocking every stop would keep the agent working for ever.
-            let blocks = self.fail_closed && !scene.event.is_second_stop();
-            let block = blocks.then(|| format!("Blocked, because {failure}"));
-            Reply { block, failure: Some(failure), ..Reply::default() }
-        });
+        let mut reply = self
+            .attempt(host, entry, scene)
+            .await
+            .unwrap_or_else(|cause| Reply { failure: Some(cause), ..Reply::default() });
+        reply.failure = reply.failure.map(|cause| failure(occasion, id, &cause));
+        if self.fail_closed && scene.event.can_fail_closed() {
+            reply.block = reply.block.or(reply.failure.as_deref().map(blocked_by));
+        }
         reply.block = reply.block.filter(|_| self.contract.can_block(occasion)).map(|reason| {
             match reason.trim() {
                 "" => format!("Blocked by the {occasion} hook of the plugin {id}."),

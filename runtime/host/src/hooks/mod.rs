@@ -24,7 +24,9 @@ mod guard;
 mod index;
 mod jobs;
 mod patch;
+mod paths;
 mod payload;
+mod quoting;
 mod reply;
 mod scene;
 mod script;
@@ -45,7 +47,8 @@ use self::reply::Reply;
 use self::scene::Scene;
 use crate::Host;
 use crate::catalogue::Catalogue;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::host::Shared;
 use crate::stored::Stamp;
 
 /// Each takes a process and a few of this one's file descriptors, of which 256 may be all.
@@ -56,45 +59,59 @@ pub struct Hooks<'a> {
     host: &'a Host,
     scene: Scene<'a>,
     records: Option<Stamp>,
-    /// That of plugpen's own guard, after which no plugin is asked.
-    objection: Option<&'static str>,
+    /// plugpen's own reason to block, after which no plugin is asked.
+    objection: Option<String>,
     catalogue: Option<Arc<Catalogue>>,
     jobs: Vec<Job>,
 }
 
 impl Host {
     /// Finds the enabled plugins' hooks for `event`, and runs none yet.
+    ///
+    /// A damaged `installed.json` or `config.toml` is an error, unless plugpen's own guard or a hook
+    /// that fails closed has something to say.
     pub fn hooks_for<'a>(&'a self, event: &'a Event) -> Result<Hooks<'a>> {
         self.identify(event.client);
         let host = &*self.0;
         let folder = event.folder().filter(|folder| folder.is_absolute());
         let folder = folder.unwrap_or(&host.workspace.path).to_owned();
-        let mut scene = Scene { event, call: Call::of(event, &folder), folder };
-        let objection =
-            (event.kind == HookEvent::PreToolUse).then(|| guard::objection(host, &scene)).flatten();
+        let workspace = &host.workspace.path;
+        let mut scene = Scene { event, call: Call::of(event, &folder), folder, workspace };
+        let mut objection = (event.kind == HookEvent::PreToolUse)
+            .then(|| guard::objection(host, &scene).map(str::to_owned))
+            .flatten();
         let records = Stamp::of(&host.home.records());
         let mut catalogue = None;
         if let Some(records) = records.filter(|_| objection.is_none()) {
-            let mut index = Index::open(host, records)?;
-            if let Some(call) =
-                scene.call.as_mut().filter(|_| index.has_rules_for(&event.occasions()))
-                && let Some(served) = call.own.name.strip_prefix(event.client.served_prefix())
-                && let Some(names) = index.native_names(host, served)?
-            {
-                call.rename(names);
+            match concerned(host, &mut scene, records) {
+                Ok(found) => catalogue = found,
+                Err(error) => {
+                    let block = jobs::block_without_records(host, &scene, &error.to_string());
+                    objection = Some(block.ok_or(error)?);
+                }
             }
-            catalogue = index.concerned(host, &scene)?;
         }
         let jobs = catalogue.as_ref().map(|catalogue| jobs::select(host, catalogue, &scene));
-        Ok(Hooks {
-            host: self,
-            scene,
-            records,
-            objection,
-            catalogue,
-            jobs: jobs.unwrap_or_default(),
-        })
+        let jobs = jobs.unwrap_or_default();
+        match &host.config.damage {
+            Some(damage) if objection.is_none() && jobs.is_empty() => {
+                Err(Error::Invalid(damage.clone()))
+            }
+            _ => Ok(Hooks { host: self, scene, records, objection, catalogue, jobs }),
+        }
     }
+}
+
+/// The plugins that have a rule for `scene`, whose tool gets the names that those rules know.
+fn concerned(host: &Shared, scene: &mut Scene, records: Stamp) -> Result<Option<Arc<Catalogue>>> {
+    let (event, mut index) = (scene.event, Index::open(host, records)?);
+    if let Some(call) = scene.call.as_mut().filter(|_| index.has_rules_for(&event.occasions()))
+        && let Some(served) = call.own.name.strip_prefix(event.client.served_prefix())
+        && let Some(names) = index.native_names(host, served)?
+    {
+        call.rename(names);
+    }
+    index.concerned(host, scene)
 }
 
 impl Hooks<'_> {
@@ -113,8 +130,8 @@ impl Hooks<'_> {
     pub async fn run(&self) -> Answer {
         let event = self.scene.event;
         let (mut texts, mut warnings) = (Vec::new(), Vec::new());
-        let mut merged = Reply { block: self.objection.map(str::to_owned), ..Reply::default() };
-        if let Some(objection) = self.objection {
+        let mut merged = Reply { block: self.objection.clone(), ..Reply::default() };
+        if let (Some(objection), HookEvent::PreToolUse) = (&self.objection, event.kind) {
             warnings.extend(
                 self.host.0.record_objection(objection).err().map(|error| error.to_string()),
             );
@@ -126,6 +143,12 @@ impl Hooks<'_> {
         }
         texts.retain(|text| !text.trim().is_empty());
         let is_halted = merged.block.is_some() || merged.halt.is_some();
+        // It was about a prompt that the model will never see.
+        if is_halted
+            && matches!(event.kind, HookEvent::UserPromptSubmit | HookEvent::UserPromptExpansion)
+        {
+            texts.clear();
+        }
         let is_shown = !is_halted && event.client.shows_context(event.kind);
         let context = match event.is_in_subagent() {
             true => Ok(None),

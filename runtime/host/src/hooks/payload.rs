@@ -61,6 +61,7 @@ impl Event {
         }
         if contract == Contract::Sandboxed {
             payload.set("agent", self.client.name());
+            payload.set("workspace", host.workspace.path.to_string_lossy());
         }
         Value::Object(payload.0).to_string()
     }

@@ -64,8 +64,7 @@ impl Reply {
             is_claude || json.is_empty() || ANSWER_KEYS.iter().any(|key| json.contains_key(*key))
         };
         let mut reply = match (status, parsed) {
-            // Claude Code reads JSON whatever the status.
-            (Some(code), Ok(json)) if is_answer(&json) && (code == 0 || is_claude) => {
+            (Some(code), Ok(json)) if is_answer(&json) && (code == 0 || code == 2 && is_claude) => {
                 Self::from_json(contract, event, &json.into())
             }
             (Some(0), Err(error))
@@ -86,6 +85,12 @@ impl Reply {
                 reply.block.filter(|reason| !reason.is_empty()).or(Some(stderr.to_owned()));
         }
         Ok(reply)
+    }
+
+    /// The block in the output of a hook that failed. Claude Code heeds it whatever the status.
+    pub fn refusal(contract: Contract, event: HookEvent, stdout: &str) -> Option<String> {
+        let json = serde_json::from_str(stdout).ok().filter(|_| contract == Contract::Claude)?;
+        Self::from_json(contract, event, &json).block
     }
 
     fn from_json(contract: Contract, event: HookEvent, json: &Value) -> Self {

@@ -1,6 +1,6 @@
 //! Decides which rules an event fits, and what each of their hooks is shown of a tool call.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use plugpen_manifest::HookEvent;
 use plugpen_manifest::hooks::{Matcher, fits_wildcards};
@@ -8,6 +8,7 @@ use plugpen_manifest::hooks::{Matcher, fits_wildcards};
 use super::call::{Call, View, absolute};
 use super::contract::Contract;
 use super::event::Event;
+use super::paths;
 use super::payload::subject_key;
 use super::script::Script;
 
@@ -15,6 +16,7 @@ pub(super) struct Scene<'a> {
     pub event: &'a Event,
     /// Where the agent's shell is.
     pub folder: PathBuf,
+    pub workspace: &'a Path,
     pub call: Option<Call>,
 }
 
@@ -110,16 +112,16 @@ impl Scene<'_> {
     }
 
     fn is_among(&self, path: &str, pattern: &str) -> bool {
-        let whole = match pattern.strip_prefix('/') {
-            Some(from_root) if from_root.starts_with('/') => from_root.into(),
-            Some(in_project) => self.folder.join(in_project),
+        let path = absolute(path, &self.folder);
+        let fits = |pattern: PathBuf| paths::fits(&pattern, &path);
+        match pattern.strip_prefix('/') {
+            Some(from_root) if from_root.starts_with('/') => fits(from_root.into()),
+            Some(in_project) => fits(self.workspace.join(in_project)),
             None if pattern.contains('/') => {
-                absolute(pattern.trim_start_matches("./"), &self.folder)
+                [self.workspace, &self.folder].iter().any(|start| fits(absolute(pattern, start)))
             }
-            None => format!("*/{pattern}").into(),
-        };
-        let path = absolute(path, &self.folder).components().collect::<PathBuf>();
-        fits_wildcards(&whole.to_string_lossy().replace("/**/", "*/"), &path.to_string_lossy())
+            None => fits(Path::new("/**").join(pattern)),
+        }
     }
 }
 
@@ -128,8 +130,10 @@ fn runs_command(line: &str, pattern: &str) -> bool {
         pattern.strip_suffix(":*").map_or(pattern.to_owned(), |start| format!("{start} *"));
     let script = Script::read(line, &[]);
     script.is_partial
-        || script.commands.iter().any(|command| {
-            let words = command.words.join(" ");
-            fits_wildcards(&pattern, &words) || pattern.strip_suffix(" *") == Some(&words)
-        })
+        || script.commands.iter().flat_map(|command| [&command.words[..], command.unwrapped()]).any(
+            |words| {
+                let words = words.join(" ");
+                fits_wildcards(&pattern, &words) || pattern.strip_suffix(" *") == Some(&words)
+            },
+        )
 }

@@ -14,7 +14,23 @@ const MAX_COMMANDS: usize = 100_000;
 const MAX_DEPTH: usize = 24;
 /// All that variables may add to one script.
 const MAX_EXPANDED_BYTES: usize = 1 << 20;
-const KEYWORDS: [&str; 9] = ["!", "{", "if", "then", "elif", "else", "while", "until", "do"];
+pub(super) const KEYWORDS: [&str; 9] =
+    ["!", "{", "if", "then", "elif", "else", "while", "until", "do"];
+/// Programs that run the rest of their words, and their options that take a value.
+const WRAPPERS: [(&str, &[&str]); 12] = [
+    ("sudo", &["-u", "-g", "-C", "-D", "-p", "--user", "--group"]),
+    ("doas", &["-u", "-C"]),
+    ("env", &["-u", "-C", "--unset", "--chdir"]),
+    ("command", &[]),
+    ("exec", &["-a"]),
+    ("nohup", &[]),
+    ("nice", &[]),
+    ("time", &["-f", "-o"]),
+    ("timeout", &["-s", "--signal"]),
+    ("xargs", &["-I", "-a", "-d", "-E"]),
+    ("setsid", &[]),
+    ("stdbuf", &["-i", "-o", "-e"]),
+];
 
 #[derive(Default)]
 pub(super) struct Command {
@@ -49,23 +65,27 @@ pub(super) fn is_shell(word: &str) -> bool {
     matches!(program_name(word), "sh" | "ash" | "bash" | "dash" | "zsh" | "ksh" | "fish")
 }
 
+/// Whether it is a shell's `-c`, alone or among other letters.
+pub(super) fn is_line_option(word: &str) -> bool {
+    word.starts_with('-') && !word.starts_with("--") && word.contains('c')
+}
+
 impl Command {
     /// Its words from the program on that `sudo`, `env` and the like would run.
     pub fn unwrapped(&self) -> &[String] {
         let mut words = &self.words[..];
-        #[rustfmt::skip]
         while let [first, rest @ ..] = words
-            && matches!(program_name(first), "sudo" | "doas" | "env" | "command" | "exec" | "nohup" | "nice"
-                | "time" | "timeout" | "xargs" | "setsid" | "stdbuf")
+            && let Some((_, valued)) =
+                WRAPPERS.iter().find(|(name, _)| *name == program_name(first))
         {
             let mut is_value = false;
             let own = rest.iter().take_while(|word| {
-                std::mem::replace(&mut is_value, matches!(word.as_str(), "-u" | "-g" | "-s" | "-I" | "-C"))
+                std::mem::replace(&mut is_value, valued.contains(&word.as_str()))
                     || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
                     || word.contains('=')
             });
             words = &rest[own.count()..];
-        };
+        }
         words
     }
 
@@ -75,9 +95,7 @@ impl Command {
         if program == "eval" {
             return Some(arguments.join(" "));
         }
-        let is_c =
-            |word: &&String| word.starts_with('-') && !word.starts_with("--") && word.contains('c');
-        let line = arguments.iter().skip_while(|word| !is_c(word)).nth(1);
+        let line = arguments.iter().skip_while(|word| !is_line_option(word)).nth(1);
         is_shell(program).then(|| line.unwrap_or(&self.input).clone())
     }
 }
@@ -125,6 +143,9 @@ impl Script {
                 command.input.push_str(&self.word(rest, end));
             } else if eat(rest, "<<-") || eat(rest, "<<") {
                 delimiters.push(self.word(rest, end));
+            } else if eat(rest, "()") || eat(rest, "( )") {
+                // That was a function's name, and its body follows.
+                command.words.clear();
             } else if eat(rest, "(") || eat(rest, "<(") || eat(rest, ">(") {
                 self.list(rest, Some(')'));
             } else if ["&>>", "&>", ">>", ">|", ">&", "<>", ">"].iter().any(|sign| eat(rest, sign))
@@ -136,7 +157,9 @@ impl Script {
             } else {
                 let word = self.word(rest, end);
                 let is_descriptor = word.parse::<u8>().is_ok() && rest.starts_with(['<', '>']);
-                if !(is_descriptor || command.words.is_empty() && self.is_preamble(&word)) {
+                if command.words == ["function"] {
+                    command.words.clear();
+                } else if !(is_descriptor || command.words.is_empty() && self.is_preamble(&word)) {
                     command.words.push(word);
                 }
             }
