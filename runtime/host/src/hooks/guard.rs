@@ -123,7 +123,7 @@ impl Guard<'_> {
         let (name, arguments): (_, Vec<_>) =
             (program_name(program), arguments.iter().map(String::as_str).collect());
         let is_looked_up = name.contains(['$', '`']) && name.to_lowercase().contains("plugpen");
-        if (name.starts_with("plugpen") || is_looked_up) && manages(&arguments) {
+        if (crate::connect::is_plugpen(name) || is_looked_up) && manages(&arguments) {
             return Err(MANAGING);
         }
         let has = |options: &[&str]| {
