@@ -46,6 +46,7 @@ mod host;
 mod install;
 mod listing;
 mod lockfile;
+pub mod migrate;
 mod names;
 mod package;
 mod plugin;

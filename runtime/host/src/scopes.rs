@@ -2,7 +2,7 @@
 //!
 //! The switches are in the home. Nothing in a project can set one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -59,6 +59,28 @@ pub(crate) struct Position {
 }
 
 impl Switches {
+    /// Those that another agent has.
+    pub fn new(enabled: bool, default_enabled: bool, workspaces: BTreeMap<PathBuf, bool>) -> Self {
+        Self { enabled, default_enabled, workspaces, sessions: Vec::new() }
+    }
+
+    /// Where both this and `other` are on. `None` stands for each workspace that neither names.
+    pub fn on_with<'a>(&'a self, other: &'a Self) -> BTreeSet<Option<&'a Path>> {
+        let named = self.workspaces.keys().chain(other.workspaces.keys());
+        let places = named.map(|workspace| Some(workspace.as_path())).chain([None]);
+        places.filter(|place| self.is_on_in(*place) && other.is_on_in(*place)).collect()
+    }
+
+    /// Whether `workspace` has a switch of its own.
+    pub fn names(&self, workspace: &Path) -> bool {
+        self.workspaces.contains_key(workspace)
+    }
+
+    fn is_on_in(&self, workspace: Option<&Path>) -> bool {
+        let own = workspace.and_then(|workspace| self.workspaces.get(workspace));
+        self.enabled && *own.unwrap_or(&self.default_enabled)
+    }
+
     /// Those of a plugin that takes this one's name: only the master switch carries over.
     pub fn inherited(&self) -> Self {
         Self { enabled: self.enabled, ..Self::default() }

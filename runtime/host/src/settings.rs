@@ -105,6 +105,11 @@ impl Saved {
         }
     }
 
+    /// Whether anything is saved under `name`, be it of no use here.
+    pub fn holds(&self, name: &str) -> bool {
+        self.values.values.contains_key(name) || self.secrets.values.contains_key(name)
+    }
+
     fn has(&self, name: &str, setting: &Setting) -> bool {
         if setting.secret { self.secret(name).is_some() } else { self.value(name).is_some() }
     }
@@ -138,11 +143,7 @@ impl Saved {
         } else {
             self.value(name).cloned()
         };
-        let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        match saved.as_ref().or(setting.default.as_ref()) {
-            Some(Value::Array(items)) => items.iter().map(plain).collect::<Vec<_>>().join(","),
-            other => other.map(plain).unwrap_or_default(),
-        }
+        saved.as_ref().or(setting.default.as_ref()).map(as_typed).unwrap_or_default()
     }
 
     /// Fails unless the plugin can run with these values.
@@ -167,6 +168,15 @@ impl Saved {
             }
         }
         if problems.is_empty() { Ok(()) } else { Err(Error::Invalid(problems.join("\n"))) }
+    }
+}
+
+/// `value` as a person would type it.
+pub(crate) fn as_typed(value: &Value) -> String {
+    let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    match value {
+        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(","),
+        other => plain(other),
     }
 }
 
@@ -264,7 +274,7 @@ impl Host {
             }
         }
         for (key, value) in patch {
-            let typed = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            let typed = as_typed(value);
             let is_gone = value.is_null() || typed.is_empty() && declared[key].secret;
             self.save_setting(
                 id,
@@ -275,7 +285,7 @@ impl Host {
         entry.entry_settings()
     }
 
-    fn save_setting(&self, id: &str, key: &str, input: SettingInput) -> Result<()> {
+    pub(crate) fn save_setting(&self, id: &str, key: &str, input: SettingInput) -> Result<()> {
         let _lock = self.0.home.lock()?;
         let catalogue = self.0.catalogue()?;
         let plugin = &catalogue.entry(id)?.plugin;

@@ -7,6 +7,7 @@ mod full_disk;
 mod hot_update;
 mod levels;
 mod machine;
+mod migrate;
 mod notifications;
 mod scopes;
 mod sync;

@@ -1,4 +1,4 @@
-//! Works through several plugins for `update` and `sync`. One that fails does not stop the rest.
+//! Works through several plugins for `update`, `sync` and `migrate`. One that fails does not stop the rest.
 
 use std::io;
 
@@ -14,12 +14,14 @@ pub enum Step {
     Unchanged,
     Changed { preview: Value },
     Waiting { preview: Value },
+    Migrated { preview: Value, notes: Vec<String> },
+    Skipped { reason: String },
     Differs { drift: Drift },
     Failed { error: String },
 }
 
 #[derive(Serialize)]
-struct Row {
+pub struct Row {
     id: String,
     #[serde(flatten)]
     step: Step,
@@ -31,6 +33,19 @@ pub async fn run<T>(
     id: impl Fn(&T) -> String,
     step: impl AsyncFn(&T) -> anyhow::Result<Step>,
 ) -> anyhow::Result<Exit> {
+    let rows = work(context, items, id, step).await;
+    context.print(&rows, |rows| {
+        if rows.is_empty() { context.tell("There are no plugins to look at.") } else { Ok(()) }
+    })?;
+    Ok(exit(&rows))
+}
+
+pub async fn work<T>(
+    context: &Context,
+    items: &[T],
+    id: impl Fn(&T) -> String,
+    step: impl AsyncFn(&T) -> anyhow::Result<Step>,
+) -> Vec<Row> {
     let mut rows = Vec::new();
     for item in items {
         let step = step(item).await.unwrap_or_else(|error| {
@@ -40,17 +55,18 @@ pub async fn run<T>(
         });
         rows.push(Row { id: id(item), step });
     }
-    context.print(&rows, |rows| {
-        if rows.is_empty() { context.tell("There are no plugins to look at.") } else { Ok(()) }
-    })?;
+    rows
+}
+
+pub fn exit(rows: &[Row]) -> Exit {
     let any = |wanted: fn(&Step) -> bool| rows.iter().any(|row| wanted(&row.step));
-    Ok(if any(|step| matches!(step, Step::Failed { .. } | Step::Differs { .. })) {
+    if any(|step| matches!(step, Step::Failed { .. } | Step::Differs { .. })) {
         Exit::Failed
     } else if any(|step| matches!(step, Step::Waiting { .. })) {
         Exit::ConsentNeeded
     } else {
         Exit::Done
-    })
+    }
 }
 
 /// Shows `data` to a person now, and returns it for the JSON that is printed at the end.

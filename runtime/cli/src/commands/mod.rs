@@ -18,6 +18,7 @@ mod list;
 mod logs;
 mod marketplace;
 mod mcp;
+mod migrate;
 mod panel;
 mod prerequisites;
 mod prompt;
@@ -61,6 +62,9 @@ pub enum Verb {
     Marketplace(marketplace::Marketplace),
     /// Install what the project's plugpen.lock names, asking about every change
     Sync(sync::Sync),
+    /// Bring over the plugins that Kiki, Kimi Code or Claude Code has installed
+    #[command(after_help = "Example: plugpen migrate kiki --trust")]
+    Migrate(migrate::Migrate),
     /// Remove a plugin
     Remove(remove::Remove),
     /// Wire a coding agent to plugpen
@@ -132,6 +136,7 @@ impl Verb {
             Self::Install(command) => stoppable(command.run(context)).await,
             Self::Update(command) => stoppable(command.run(context)).await,
             Self::Sync(command) => stoppable(command.run(context)).await,
+            Self::Migrate(command) => stoppable(command.run(context)).await,
             Self::Marketplace(command) => stoppable(command.run(context)).await,
             Self::Rollback(Plugin { id }) => rollback::run(context, &id),
             Self::Reload => reload::run(context),

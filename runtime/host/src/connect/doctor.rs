@@ -35,7 +35,7 @@ impl Finding {
         Self { severity: Severity::Error, subject, message, fix }
     }
 
-    pub(super) fn warning(subject: impl Display, message: impl Display, fix: impl Display) -> Self {
+    pub(crate) fn warning(subject: impl Display, message: impl Display, fix: impl Display) -> Self {
         Self { severity: Severity::Warn, ..Self::error(subject, message, fix) }
     }
 }
@@ -48,6 +48,7 @@ impl Host {
             self.check_entries().await,
             self.check_plugins(),
             self.check_clients(),
+            self.active_twice(),
         ];
         let mut findings = Vec::new();
         for check in checks {

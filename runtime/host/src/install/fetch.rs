@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use plugpen_sources::{DEFAULT_MARKETPLACE, Fetched, Marketplace, Source};
 use serde::{Deserialize, Serialize};
 
-use crate::Host;
 use crate::error::{Error, IoContext, Result};
+use crate::{Client, Host};
 
 /// What to install.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,24 +34,51 @@ pub(crate) struct Provenance {
     pub follows: Wanted,
     /// What gives these very bytes.
     pub pinned: Wanted,
+    /// The agent that it was migrated from, whose files named what it follows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub through: Option<Client>,
 }
 
 impl Provenance {
-    /// The pinned source as it may be shown. A URL's query is often a credential.
+    /// The pinned source as it may be shown.
     pub fn location(&self) -> String {
-        match self.pinned.source.split_once('?') {
-            Some((address, _)) if address.contains("://") => format!("{address}?…"),
-            _ => self.pinned.source.clone(),
-        }
+        without_query(&self.pinned.source)
     }
 }
 
-pub(super) struct Resolved {
+/// A URL's query is often a credential.
+pub(crate) fn without_query(source: &str) -> String {
+    match source.split_once('?') {
+        Some((address, _)) if address.contains("://") => format!("{address}?…"),
+        _ => source.to_owned(),
+    }
+}
+
+/// The identity of a file that a catalogue lists, since each version of it has another address.
+pub(crate) fn entry_identity(entry: &str, marketplace: &str) -> String {
+    format!("{entry} in {marketplace}")
+}
+
+pub(crate) struct Resolved {
     pub path: PathBuf,
+    /// Its end names a package that has no manifest.
+    pub name: String,
     /// What consent is tied to.
     pub identity: String,
     pub provenance: Provenance,
     pub warnings: Vec<String>,
+}
+
+impl Resolved {
+    /// Only another agent's files vouch for the source of what is migrated. So it gets an identity
+    /// apart, and shares no consent, grants or secrets with what the user installs from there.
+    pub fn through(mut self, agent: Option<Client>) -> Self {
+        if let Some(agent) = agent {
+            self.identity = format!("{agent}'s copy of {}", self.identity);
+        }
+        self.provenance.through = agent;
+        self
+    }
 }
 
 pub(super) fn current_folder() -> Result<PathBuf> {
@@ -120,17 +147,18 @@ impl Host {
         let Fetched { path, pinned, identity, sha256, warnings: more } =
             self.0.fetcher.fetch(&source, sha256.as_deref(), scratch).await?;
         warnings.extend(more);
-        // A catalogue gives each version of an archive another address, so its entry is the source.
-        let entry = follows
+        let identity = follows
             .marketplace
             .as_ref()
             .filter(|_| sha256.is_some())
-            .map(|location| format!("{} in {location}", follows.source));
+            .map(|location| entry_identity(&follows.source, location))
+            .unwrap_or(identity);
         let pinned = Wanted { source: pinned.to_string(), sha256, marketplace: None };
         Ok(Resolved {
             path,
-            identity: entry.unwrap_or(identity),
-            provenance: Provenance { follows, pinned },
+            name: identity.clone(),
+            identity,
+            provenance: Provenance { follows, pinned, through: None },
             warnings,
         })
     }

@@ -16,9 +16,10 @@ use plugpen_manifest::Metadata;
 
 pub use self::asks::Ask;
 pub(crate) use self::asks::asks;
-pub(crate) use self::fetch::Provenance;
 pub use self::fetch::Wanted;
+pub(crate) use self::fetch::{Provenance, Resolved, entry_identity, without_query};
 pub use self::preview::{Difference, Preview};
+pub(crate) use self::staging::Scratch;
 use crate::error::{Error, IoContext, Result};
 use crate::package::Package;
 use crate::records::{Copy, Record, Records};
@@ -48,6 +49,16 @@ impl Host {
 
     /// Installs what was previewed, or updates to it. A first install from a source is off.
     pub fn install(&self, preview: Preview, consent: Consent) -> Result<()> {
+        self.install_if(preview, consent, |_| Ok(()))
+    }
+
+    /// Like [`Host::install`], unless `check` fails on what is installed at that very moment.
+    pub(crate) fn install_if(
+        &self,
+        preview: Preview,
+        consent: Consent,
+        check: impl FnOnce(&Records) -> Result<()>,
+    ) -> Result<()> {
         let Preview {
             metadata: Metadata { id, version, .. },
             source,
@@ -58,6 +69,7 @@ impl Host {
             ..
         } = preview;
         self.change_records(|records| {
+            check(records)?;
             // Another process may have changed what is installed since the preview.
             if consent < self.0.compare(id.as_str(), &source, &staged.digest, &asks)?.needs() {
                 return Err(Error::ConsentNeeded(id.to_string()));

@@ -117,8 +117,11 @@ impl Host {
 
     /// Previews what the source of an installed plugin holds now.
     pub async fn preview_update(&self, id: &str) -> Result<Preview> {
-        let wanted = self.0.catalogue()?.entry(id)?.record.current.provenance.follows.clone();
-        let preview = self.preview_from(wanted, self.0.home.root()).await?;
+        let Provenance { follows, through, .. } =
+            self.0.catalogue()?.entry(id)?.record.current.provenance.clone();
+        let downloads = Scratch::new(&self.0.home)?;
+        let resolved = self.resolve(follows, self.0.home.root(), downloads.path()).await?;
+        let preview = self.preview_resolved(resolved.through(through), Some(downloads)).await?;
         if preview.metadata.id.as_str() != id
             || preview.difference.replaces.as_ref() != Some(&preview.source)
         {
@@ -135,15 +138,22 @@ impl Host {
         // A damaged list is reported before any work is done.
         self.0.catalogue()?;
         let downloads = Scratch::new(&self.0.home)?;
-        let Resolved { path, identity, provenance, warnings } =
-            self.resolve(wanted, base, downloads.path()).await?;
+        let resolved = self.resolve(wanted, base, downloads.path()).await?;
+        self.preview_resolved(resolved, Some(downloads)).await
+    }
+
+    pub(crate) async fn preview_resolved(
+        &self,
+        Resolved { path, name, identity, provenance, warnings }: Resolved,
+        downloads: Option<Scratch>,
+    ) -> Result<Preview> {
         let location = provenance.location();
         // The user knows a download by its address, and its folder here is about to be removed.
         let renamed = |error: Error| {
             Error::Invalid(error.to_string().replace(&*path.to_string_lossy(), &location))
         };
-        let is_download = path.starts_with(downloads.path());
-        let staged = Staged::copy(&path, &identity, !is_download, &self.0.home)
+        let is_download = downloads.as_ref().is_some_and(|it| path.starts_with(it.path()));
+        let staged = Staged::copy(&path, &name, !is_download, &self.0.home)
             .map_err(|error| if is_download { renamed(error) } else { error })?;
         // Copying does not yield, so a caller that gave up meanwhile stops here.
         tokio::task::yield_now().await;

@@ -22,7 +22,7 @@ use crate::package::{Digest, FILES, Package, warning};
 const BARE_COMPONENT: &str = "plugin.wasm";
 
 /// A folder beside the managed copies that is removed again, if need be by a later sweep.
-pub(super) struct Scratch {
+pub(crate) struct Scratch {
     folder: TempDir,
     /// Keeps other processes from sweeping it away.
     _in_use: File,
@@ -52,9 +52,9 @@ pub(super) struct Staged {
 
 impl Staged {
     /// `is_users` says that `source` is a folder of the user's, and not a download. The end of
-    /// `identity` names a package that has no manifest.
-    pub fn copy(source: &Path, identity: &str, is_users: bool, home: &Home) -> Result<Self> {
-        let last_part = identity.split('?').next().map(Path::new).and_then(Path::file_stem);
+    /// `name` names a package that has no manifest.
+    pub fn copy(source: &Path, name: &str, is_users: bool, home: &Home) -> Result<Self> {
+        let last_part = name.split('?').next().map(Path::new).and_then(Path::file_stem);
         let implied = ImpliedManifest::of(source, &last_part.unwrap_or_default().to_string_lossy());
         // Before anything is copied, since a folder that is not a plugin may be of any size.
         let bare_manifest = match implied {

@@ -1,0 +1,55 @@
+//! Saves another agent's settings for a plugin. No note or error repeats a value.
+
+use serde_json::{Map, Value};
+
+use crate::catalogue::Entry;
+use crate::error::{Error, Result};
+use crate::settings::as_typed;
+use crate::{Host, SettingInput};
+
+#[derive(Default)]
+pub(super) struct Values {
+    pub plain: Map<String, Value>,
+    /// Those that the agent treats as secrets.
+    pub secret: Map<String, Value>,
+}
+
+impl Host {
+    /// Returns what was left, and why.
+    pub(super) fn carry_settings(
+        &self,
+        entry: &Entry,
+        values: &Result<Values, String>,
+    ) -> Result<Vec<String>> {
+        let (id, manifest) = (entry.record.id.as_str(), &entry.plugin.package()?.manifest);
+        if manifest.settings().all(|settings| settings.properties.is_empty()) {
+            return Ok(Vec::new());
+        }
+        let Values { plain, secret } = values.as_ref().map_err(|it| Error::Invalid(it.clone()))?;
+        let (saved, mut notes) = (entry.plugin.settings.current()?, Vec::new());
+        let plain = plain.iter().filter(|(key, _)| !secret.contains_key(*key));
+        for (key, value) in plain.chain(secret).filter(|(_, value)| !value.is_null()) {
+            let setting = manifest.settings().find_map(|settings| settings.properties.get(key));
+            let reason = match setting {
+                None => "the plugin has no such setting".into(),
+                Some(_) if saved.holds(key) => "plugpen has a value for it already".into(),
+                Some(setting) if !setting.secret && secret.contains_key(key) => {
+                    "it was a secret, but the plugin does not mark it as one".into()
+                }
+                // Saving it would open that origin to the sandbox.
+                Some(_) if manifest.extension.iter().any(|it| it.setting_names_origin(key)) => {
+                    format!("only you can name an origin: `plugpen settings {id} set {key} URL`")
+                }
+                Some(_) => {
+                    match self.save_setting(id, key, SettingInput::Typed(&as_typed(value))) {
+                        Ok(()) => continue,
+                        Err(Error::Invalid(problem)) => problem,
+                        Err(error) => return Err(error),
+                    }
+                }
+            };
+            notes.push(format!("the setting {key:?} was not brought over: {reason}"));
+        }
+        Ok(notes)
+    }
+}
