@@ -4,22 +4,20 @@
  * so without this an idle server holds several MiB of compiler and TLS code that it never ran.
  * A pattern that is wrong or out of date costs memory, and nothing else.
  */
-SECTIONS {
-  .text.rare : {
-    /* Compiling components */
-    *(.text.*cranelift_codegen* .text.*cranelift_assembler* .text.*cranelift_frontend*)
-    *(.text.*internal_cranelift* .text.*regalloc2* .text.*pulley* .text.*gimli* .text.*rayon*)
-    *(.text.*wasmparser* .text.*wasm_encoder* .text.*environ*fact* .text.*environ*translate*)
-    /* The general schema validator */
-    *(.text.*jsonschema* .text.*referencing* .text.*regex* .text.*aho_corasick*)
-    /* The network and archives */
-    *(.text.*aws_lc* .text.*rustls* .text.*webpki* .text.*reqwest* .text.*hyper* .text.*wasi_http*)
-    *(.text.*plugpen_sources* .text.*3zip* .text.*3tar* .text.*flate2* .text.*toml* .text.*idna*)
-    *(.text.*sockets*)
-    /* Installing and building */
-    *(.text.*manifest*kiki* .text.*manifest*declared* .text.*host*install* .text.*host*authoring*)
-    *(.text.*sandbox*plain* .text.*object*write* .text.*wasmtime*7compile*)
-    /* Messages for people who debug */
-    *(.text.*core..fmt..Debug*)
-  }
-} INSERT AFTER .text;
+.text.rare : {
+  /* Compiling components */
+  *(.text.*cranelift_codegen* .text.*cranelift_assembler* .text.*cranelift_frontend*)
+  *(.text.*internal_cranelift* .text.*regalloc2* .text.*pulley* .text.*gimli* .text.*rayon*)
+  *(.text.*wasmparser* .text.*wasm_encoder* .text.*environ*fact* .text.*environ*translate*)
+  /* The general schema validator */
+  *(.text.*jsonschema* .text.*referencing* .text.*regex* .text.*aho_corasick*)
+  /* The network and archives */
+  *(.text.*aws_lc* .text.*rustls* .text.*webpki* .text.*reqwest* .text.*hyper* .text.*wasi_http*)
+  *(.text.*plugpen_sources* .text.*3zip* .text.*3tar* .text.*flate2* .text.*toml* .text.*idna*)
+  *(.text.*sockets*)
+  /* Installing and building */
+  *(.text.*manifest*kiki* .text.*manifest*declared* .text.*host*install* .text.*host*authoring*)
+  *(.text.*sandbox*plain* .text.*object*write* .text.*wasmtime*7compile*)
+  /* Messages for people who debug */
+  *(.text.*core..fmt..Debug*)
+}

@@ -17,10 +17,6 @@ use clap::{Args, Command, CommandFactory, FromArgMatches, Parser};
 use crate::commands::Verb;
 use crate::context::{Context, Exit};
 
-/// The system's allocator gives memory back after each batch of reads, and then faults it in again.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Lets a cancelled call undo its writes, without waiting on one that is stuck in the kernel.
 const SHUTDOWN_PATIENCE: Duration = Duration::from_millis(500);
 const HOOK: &str = "hook";
@@ -42,6 +38,8 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    keep_freed_memory();
     let Arguments { command, context } = match parse() {
         Ok(arguments) => arguments,
         Err(exit) => return ExitCode::from(exit as u8),
@@ -51,6 +49,17 @@ fn main() -> ExitCode {
         command => run_verb(command, &context),
     };
     ExitCode::from(exit.unwrap_or_else(|error| context.report(&error)) as u8)
+}
+
+/// Otherwise glibc gives memory back after each large call, and faults it in again for the next.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code, reason = "the allocator's settings have no safe wrapper")]
+fn keep_freed_memory() {
+    // SAFETY: both calls only store a number, and no other thread exists yet.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 8 << 20);
+    }
 }
 
 fn parse() -> Result<Arguments, Exit> {

@@ -1,4 +1,5 @@
 use std::io::{self, Read, Write};
+use std::mem::ManuallyDrop;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
@@ -31,7 +32,8 @@ impl Hook {
         io::stdin().take(MAX_PAYLOAD_BYTES as u64 + 1).read_to_end(&mut payload)?;
         let event = Event::new(self.agent, &self.event, &payload)?;
         let options = self.options(context, &event)?;
-        let host = Host::open_for_hooks(options.clone())?;
+        // The process is about to end, which frees all of it sooner than dropping would.
+        let host = ManuallyDrop::new(Host::open_for_hooks(options.clone())?);
         let hooks = host.hooks_for(&event)?;
         if self.background {
             interruptible(hooks.run_background()).await??;
