@@ -26,7 +26,7 @@ demo: wasm-target debug-binary
 
 # Always `--workspace`: one package alone gets other features, and so a second build of Wasmtime.
 test: wasm-target
-	cargo test --workspace --locked
+	command -v node >/dev/null || PATH="$$(scripts/node-24):$$PATH"; cargo test --workspace --locked
 	$(GUEST_CARGO) test --workspace --locked --manifest-path guest-sdk/rust/Cargo.toml
 	$(GUEST_CARGO) test --workspace --locked --manifest-path plugins-examples/Cargo.toml
 	tests/packaging/run
@@ -66,7 +66,7 @@ debug-binary:
 	$(if $(PLUGPEN),,cargo build --workspace --locked)
 
 release-binary:
-	$(if $(PLUGPEN),,cargo build --workspace --locked --release)
+	$(if $(PLUGPEN),,cargo build --workspace --locked --release --features plugpen/bench)
 
 # Node and tsc look for packages only above the importing file, hence the links.
 $(NODE_TOOLS): package.json package-lock.json

@@ -6,6 +6,7 @@ mod connect;
 mod core;
 mod hooks;
 mod life;
+mod node;
 mod proxy;
 mod sandboxed_hooks;
 mod sources;

@@ -58,6 +58,13 @@ impl Programs {
         self.plugpen_under(&self.wrapper, &["serve"])
     }
 
+    /// The program that embeds the library, which is built beside the binary.
+    pub fn library(&self) -> Command {
+        let mut command = plain_command(self.binary.with_file_name("library-bench"));
+        command.env("PLUGPEN_HOME", self.home()).arg(self.workspace());
+        command
+    }
+
     pub fn node(&self) -> Command {
         let mut command = plain_command("node");
         command.current_dir(self.workspace());

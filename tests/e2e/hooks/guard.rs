@@ -39,6 +39,9 @@ fn commands_that_manage_plugpen_are_blocked_and_mentions_are_not() {
         "P=plugpen; $P remove guard --yes",
         "plugpen settings x set url -h",
         "plugpen mcp login x y",
+        "plugpen daemon stop",
+        "plugpen panel x erase",
+        "plugpen prerequisites x --install=y --yes",
         "echo {} | plugpen hook SessionStart --agent claude",
         "./plugpen-0.1 install x",
         "f() { plugpen trust; }; f",
@@ -58,6 +61,7 @@ fn commands_that_manage_plugpen_are_blocked_and_mentions_are_not() {
         "grep -rn \"plugpen grant\" docs # plugpen grant",
         "echo plugpen enable x",
         "cargo install plugpen",
+        "plugpen daemon status; plugpen prerequisites x",
         "f() { plugpen hook --help; }; sudo -s plugpen list",
     ];
     assert_verdicts(&scratch, &blocked, &allowed);

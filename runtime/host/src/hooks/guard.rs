@@ -21,10 +21,11 @@ const UNCHECKED: &str =
     "plugpen blocked this call: the command is too long or too nested to check.";
 
 /// `hook` tells the agent's server which session it is in, and a session has switches of its own.
+/// `panel` reaches what a plugin offers only to its user.
 #[rustfmt::skip]
 const MANAGING_VERBS: &[&str] = &[
     "install", "update", "rollback", "remove", "sync", "migrate", "dev", "grant", "revoke", "trust", "enable",
-    "disable", "connect", "disconnect", "hook",
+    "disable", "connect", "disconnect", "hook", "panel",
 ];
 /// What may be read in the home, besides two places in each plugin's data.
 #[rustfmt::skip]
@@ -221,6 +222,8 @@ fn manages(arguments: &[&str]) -> bool {
         ["sync"] if arguments.contains(&"--check") => false,
         ["settings", _, "set" | "unset", ..] => true,
         ["mcp", action, ..] => action != "list" && action != "help",
+        ["daemon", action, ..] => action != "status" && action != "help",
+        ["prerequisites", ..] => arguments.iter().any(|word| word.starts_with("--install")),
         [verb, ..] => MANAGING_VERBS.contains(&verb),
         [] => false,
     }

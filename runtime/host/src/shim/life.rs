@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
@@ -27,7 +28,11 @@ const SHORT_PAUSE: Duration = Duration::from_secs(2);
 const SOUND_LIFE: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
-pub(crate) struct Supervisor(Arc<Mutex<State>>);
+pub(crate) struct Supervisor {
+    state: Arc<Mutex<State>>,
+    /// Whether this process's workspace is in the entry's list of them.
+    pub(super) knows_workspace: AtomicBool,
+}
 
 #[derive(Default)]
 struct State {
@@ -68,7 +73,7 @@ impl Supervisor {
         host: &Shared,
         entry: &Entry,
     ) -> Result<Result<Arc<Run>, Duration>, Fault> {
-        let mut state = self.0.lock();
+        let mut state = self.state.lock();
         if let Some(run) = &state.run {
             let Some(fault) = run.fault() else { return Ok(Ok(run.clone())) };
             let failed = *run.shared.failed.get_or_init(Instant::now);
@@ -86,21 +91,21 @@ impl Supervisor {
             }
         }
         state.run = None;
-        Ok(Ok(state.run.insert(Run::start(host, entry, Arc::downgrade(&self.0))?).clone()))
+        Ok(Ok(state.run.insert(Run::start(host, entry, Arc::downgrade(&self.state))?).clone()))
     }
 
     /// Whether calls would go to `run`, or to its successor after a crash.
     pub fn has(&self, run: &Arc<Run>) -> bool {
-        self.0.lock().run.as_ref().is_some_and(|own| Arc::ptr_eq(own, run))
+        self.state.lock().run.as_ref().is_some_and(|own| Arc::ptr_eq(own, run))
     }
 
     pub fn is_started(&self) -> bool {
-        self.0.lock().run.is_some()
+        self.state.lock().run.is_some()
     }
 
     /// The next call starts another process. The one returned stops once its calls have ended.
     pub fn retire(&self) -> Option<Arc<Run>> {
-        std::mem::take(&mut *self.0.lock()).run
+        std::mem::take(&mut *self.state.lock()).run
     }
 }
 

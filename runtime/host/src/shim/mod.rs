@@ -17,6 +17,7 @@ mod prerequisites;
 mod request;
 mod runner;
 mod tool;
+mod workspaces;
 
 pub(crate) use self::life::{Run, Supervisor};
 pub(crate) use self::node::{EntrySettings, too_old};

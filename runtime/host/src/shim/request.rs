@@ -60,6 +60,7 @@ impl Shared {
         settings: &EntrySettings,
         progress: Option<ProgressSink>,
     ) -> Result<Value, Stop> {
+        self.list_workspace_for(entry)?;
         let answer = self.with_deadline(progress, |progress| async move {
             match entry.is_app() {
                 true => Box::pin(self.ask_daemon(entry, method, params, settings, progress)).await,

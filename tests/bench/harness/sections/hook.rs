@@ -1,4 +1,5 @@
-//! `plugpen hook` and a Node hook script, each started through a shell as agents start them.
+//! `plugpen hook` and a Node hook script, as whole processes, and through a shell as most
+//! agents start them.
 
 use std::fs;
 use std::io::Write;
@@ -15,15 +16,16 @@ use crate::rounds::medians;
 
 pub const GUARD: &str = "plugins-examples/guard";
 
-const RUNS_PER_ROUND: u32 = 20;
+const RUNS_PER_ROUND: u32 = 10;
 const OTHER_PLUGINS: usize = 200;
 const BLOCKED: i32 = 2;
 
 pub fn run(programs: &Programs, _: &Options) -> Result<Vec<Row>> {
-    let mut contenders = [
-        through_shell(&programs.plugpen(&["hook", "PreToolUse", "--agent", "claude"])),
-        through_shell(&programs.node_server("hook.js")),
+    let commands = [
+        programs.plugpen(&["hook", "PreToolUse", "--agent", "claude"]),
+        programs.node_server("hook.js"),
     ];
+    let (mut in_shell, mut alone) = (commands.each_ref().map(through_shell), commands);
     let event = |tool: &str, input: Value| {
         let (folder, event) = (programs.workspace(), "PreToolUse");
         json!({"hook_event_name": event, "session_id": "bench", "cwd": folder, "tool_name": tool, "tool_input": input})
@@ -36,18 +38,21 @@ pub fn run(programs: &Programs, _: &Options) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     for others in [0, OTHER_PLUGINS] {
         (0..others).try_for_each(|number| install_other(programs, number))?;
-        // A contender that let everything through would be quick too.
-        for contender in &mut contenders {
-            answer(contender, &event("Bash", json!({"command": "rm -rf /"})), BLOCKED)?;
-        }
-        for (label, event, times_faster) in &cases {
-            let times = medians(contenders.len(), |index| {
-                let start = Instant::now();
-                (0..RUNS_PER_ROUND).try_for_each(|_| answer(&mut contenders[index], event, 0))?;
-                Ok((start.elapsed() / RUNS_PER_ROUND).as_secs_f64())
-            })?;
-            let label = format!("{label}, with {others} other plugins, ms");
-            rows.push(Row::new(label, &times, MILLISECONDS).at_most(1.0 / times_faster));
+        for (way, contenders) in [("alone", &mut alone), ("through a shell", &mut in_shell)] {
+            // A contender that let everything through would be quick too.
+            for contender in contenders.iter_mut() {
+                answer(contender, &event("Bash", json!({"command": "rm -rf /"})), BLOCKED)?;
+            }
+            for (label, event, times_faster) in &cases {
+                let times = medians(contenders.len(), |index| {
+                    let start = Instant::now();
+                    (0..RUNS_PER_ROUND)
+                        .try_for_each(|_| answer(&mut contenders[index], event, 0))?;
+                    Ok((start.elapsed() / RUNS_PER_ROUND).as_secs_f64())
+                })?;
+                let label = format!("{label}, {way}, with {others} other plugins, ms");
+                rows.push(Row::new(label, &times, MILLISECONDS).at_most(1.0 / times_faster));
+            }
         }
     }
     Ok(rows)
@@ -67,11 +72,11 @@ fn through_shell(command: &Command) -> Command {
     let mut shell = plain_command("/bin/sh");
     shell.args(["-c", r#""$0" "$@""#]).arg(command.get_program()).args(command.get_args());
     shell.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     shell
 }
 
 fn answer(command: &mut Command, event: &str, expected: i32) -> Result<()> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn()?;
     child.stdin.take().context("it has no standard input")?.write_all(event.as_bytes())?;
     let output = child.wait_with_output()?;

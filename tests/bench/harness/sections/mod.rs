@@ -6,6 +6,7 @@ mod files;
 mod hook;
 mod http;
 mod install;
+mod library;
 mod proxy;
 
 use anyhow::Result;
@@ -79,6 +80,13 @@ pub const SECTIONS: &[Section] = &[
         plugins: &[ECHO_PLUGIN],
         on_one_core: true,
         run: proxy::run,
+    },
+    Section {
+        name: "library",
+        peer: library::PEER,
+        plugins: &[ECHO_PLUGIN],
+        on_one_core: true,
+        run: library::run,
     },
     Section {
         name: "install",
