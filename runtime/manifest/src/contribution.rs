@@ -43,7 +43,10 @@ impl Kind {
     /// Whether plugpen brings it to an agent.
     pub fn is_used(self) -> bool {
         use Kind::*;
-        matches!(self, Skill | Script | Command | Agent | Prompt | Hook | McpServer | Unlisted)
+        matches!(
+            self,
+            Skill | Script | Command | Agent | Prompt | Hook | McpServer | Entry | Unlisted
+        )
     }
 
     /// What people call several of them, within a sentence.

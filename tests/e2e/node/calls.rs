@@ -11,11 +11,11 @@ const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+
 fn nothing_runs_before_trust_nor_for_a_listing() {
     let probe = Probe { scratch: scratch_with("") };
     let (scratch, folder) = (&probe.scratch, probe.package("probe", PROBE, json!({"slots": []})));
-    scratch.install_from(&folder, &["--allow", "--enable"]).exits(3).says("full access");
+    scratch.install_from(&folder, &["--allow", "--enable"]).exits(3).says("Access: FULL");
     probe.run("return 1").fails();
     scratch.install_from(&folder, &["--trust", "--enable"]).succeeds().says("slots");
-    scratch.run(&["list"]).succeeds().says("full access");
-    scratch.run(&["info", "probe"]).succeeds().says("full access");
+    scratch.run(&["list"]).succeeds().says("full");
+    scratch.run(&["info", "probe"]).succeeds().says("full (not sandboxed)");
     assert!(scratch.serve().tools().iter().any(|tool| tool["name"] == "probe_run"));
     assert_eq!(probe.notes("start").len(), 0);
 

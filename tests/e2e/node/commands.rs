@@ -14,7 +14,7 @@ fn a_command_tool_gets_its_arguments_on_standard_input_once_trusted() {
     ]});
     let files = [("plugin.json", &*manifest.to_string()), ("my scripts/repeat.sh", "/bin/cat")];
     let folder = scratch.files("greeter", &files);
-    scratch.install_from(&folder, &["--allow", "--enable"]).exits(3).says("full access");
+    scratch.install_from(&folder, &["--allow", "--enable"]).exits(3).says("Access: FULL");
     scratch.install_from(&folder, &["--trust", "--enable"]).succeeds();
 
     let arguments = json!({"name": "$(touch x); 語"});
