@@ -8,6 +8,7 @@ mod hooks;
 mod life;
 mod node;
 mod proxy;
+mod python;
 mod sandboxed_hooks;
 mod sources;
 mod support;

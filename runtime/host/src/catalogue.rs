@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use plugpen_manifest::{Declared, Dialect};
 
 use crate::Client;
+use crate::agents::StandIn;
 use crate::error::{Error, Result};
 use crate::host::Shared;
 use crate::names::{Names, kiki_name};
@@ -24,6 +25,8 @@ pub(crate) struct Viewer {
     pub client: Option<Client>,
     /// For the daemon, a plugin is on if it is on anywhere.
     pub sees_every_scope: bool,
+    /// The agent that is served has Python tools that are in no plugin.
+    pub has_stand_in: bool,
 }
 
 pub(crate) struct Catalogue {
@@ -47,6 +50,17 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    fn new(record: Record, plugin: Arc<Plugin>, position: Position, viewer: &Viewer) -> Self {
+        let (session, (policy, unmet)) = (viewer.session.clone(), Default::default());
+        Self { record, plugin, policy, position, session, unmet }
+    }
+
+    pub fn of_stand_in(StandIn { record, plugin }: &StandIn, viewer: &Viewer) -> Self {
+        let mut position = record.switches.best_position();
+        position.is_on = true;
+        Self::new(record.clone(), plugin.clone(), position, viewer)
+    }
+
     /// Its manifest in the dialect of `client`, or else the one that it has.
     pub fn declared(&self, client: Option<Client>) -> Option<&Declared> {
         let sets = &self.plugin.package().ok()?.manifest.declared;
@@ -69,18 +83,13 @@ impl Catalogue {
             });
             let plugin =
                 same.map_or_else(|| Arc::new(Plugin::new(host, &record)), |old| old.plugin.clone());
-            Entry {
-                position: match viewer.sees_every_scope {
-                    true => record.switches.best_position(),
-                    false => record.switches.position(&viewer.session, &host.workspace.path),
-                },
-                session: viewer.session.clone(),
-                record,
-                plugin,
-                policy: PolicyCache::default(),
-                unmet: OnceLock::new(),
-            }
+            let position = match viewer.sees_every_scope {
+                true => record.switches.best_position(),
+                false => record.switches.position(&viewer.session, &host.workspace.path),
+            };
+            Entry::new(record, plugin, position, &viewer)
         });
+        let entries = entries.chain(host.stand_in.get().map(|it| Entry::of_stand_in(it, &viewer)));
         let (names, table) = Default::default();
         let catalogue = Self { entries: entries.collect(), names, table, reloaded_at, viewer };
         if let Some(outdated) = outdated {
@@ -127,6 +136,14 @@ impl Catalogue {
         };
         let entry = &self.entries[plugin];
         Some(kiki_name(entry.record.id.as_str(), entry.plugin.tools()[tool].name.as_str()))
+    }
+
+    /// What a list of tools calls the Python tool that is served as `name`, if it is one.
+    pub fn python_spelling(&self, name: &str) -> Option<String> {
+        if self.names().route(name).is_some() {
+            return None;
+        }
+        self.table().route(self, name)?.python_spelling()
     }
 
     /// Disabled plugins keep their names too, so that switching one never renames another's tools.

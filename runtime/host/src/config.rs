@@ -23,6 +23,7 @@ pub(crate) struct Config {
     pub proxy: Option<Url>,
     pub marketplace: Option<String>,
     pub node: Option<PathBuf>,
+    pub python: Option<PathBuf>,
     node_start_seconds: f64,
     node_call_seconds: f64,
     node_idle_seconds: f64,
@@ -46,6 +47,7 @@ impl Default for Config {
             proxy: None,
             marketplace: None,
             node: None,
+            python: None,
             // Kiki's limits, and for a call, which it does not limit, long enough for a download.
             node_start_seconds: 15.0,
             node_call_seconds: 600.0,

@@ -9,7 +9,7 @@ use plugpen_sources::{Download, Fetcher};
 use tokio::sync::Semaphore;
 
 use crate::Client;
-use crate::agents::ToolLimits;
+use crate::agents::{StandIn, ToolLimits};
 use crate::catalogue::{Catalogue, Viewer};
 use crate::config::{self, Config};
 use crate::daemon::Link;
@@ -94,6 +94,7 @@ pub(crate) struct Shared {
     pub told: Told,
     /// Those of the agent that is served, if it has been named.
     pub tool_limits: OnceLock<ToolLimits>,
+    pub stand_in: OnceLock<StandIn>,
     pub audit: Segments,
     pub running: Arc<Semaphore>,
     pub daemon: Mutex<Option<Link>>,
@@ -169,6 +170,7 @@ impl Host {
             marketplace: options.marketplace,
             told: Told::default(),
             tool_limits: OnceLock::new(),
+            stand_in: OnceLock::new(),
             fetcher,
             route: Route { resolver: options.resolver, proxy: config.proxy.clone() },
             audit: Segments::new(home.audit(), "jsonl", config::bytes(config.audit_mib)),
@@ -222,6 +224,7 @@ impl Shared {
             session: self.session.id(),
             client: self.client(),
             sees_every_scope: self.sees_every_scope,
+            has_stand_in: self.stand_in.get().is_some(),
         }
     }
 

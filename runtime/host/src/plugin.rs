@@ -4,7 +4,10 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use plugpen_manifest::{Diagnostics, Extension, Origin, PluginId, Tool};
+use plugpen_manifest::agent::PythonTool;
+use plugpen_manifest::{
+    Diagnostics, Dialect, Extension, ManifestFile, McpServer, Origin, PluginId, Tool,
+};
 use plugpen_sandbox::{Connections, Program};
 use tokio::sync::{OnceCell, Semaphore};
 
@@ -34,6 +37,10 @@ pub(crate) struct Plugin {
     pub running: Arc<Semaphore>,
     pub connections: Arc<Connections>,
     pub supervisor: Supervisor,
+    /// Otherwise it stands in for an agent's spec, and has no copy.
+    pub is_installed: bool,
+    /// If not, its agents' folders are never searched for Python tools.
+    is_trusted: bool,
     digest: Digest,
     /// The workspace. A host that is opened on plugpen's home stands for all of them, and has none.
     workspace: Option<PathBuf>,
@@ -59,6 +66,8 @@ impl Plugin {
             running: Arc::new(Semaphore::new(MAX_CALLS_OF_ONE_PLUGIN)),
             connections: Arc::new(Connections::new(host.route.clone())),
             supervisor: Supervisor::default(),
+            is_installed: true,
+            is_trusted: record.is_trusted(),
             digest: record.current.digest.clone(),
             workspace: Some(host.workspace.path.clone()).filter(|path| path != host.home.root()),
             servers: OnceLock::new(),
@@ -67,6 +76,17 @@ impl Plugin {
             program: OnceCell::new(),
             data,
         }
+    }
+
+    /// One that has nothing but these tools.
+    pub fn stand_in(host: &Shared, record: &Record, tools: Vec<PythonTool>) -> Result<Self> {
+        let document = [("name".to_owned(), record.id.as_str().into())].into_iter().collect();
+        let manifest = ManifestFile { path: record.source.clone().into(), document }.try_into()?;
+        let package = Ok(Package { manifest, component: None }).into();
+        let copy = tools.iter().flat_map(|tool| &tool.folders).next().cloned().unwrap_or_default();
+        let plugin = Self { is_installed: false, copy, package, ..Self::new(host, record) };
+        let server = plugin.server(&McpServer::of_python(tools, &[]), Dialect::Kimi);
+        Ok(Self { servers: vec![server].into(), ..plugin })
     }
 
     pub fn package(&self) -> Result<&Package, Diagnostics> {
@@ -94,18 +114,20 @@ impl Plugin {
         })
     }
 
-    /// The MCP servers of all its manifests.
+    /// The MCP servers of all its manifests, and those that stand for its Python tools.
     pub fn servers(&self) -> &[Arc<Server>] {
         self.servers.get_or_init(|| {
             let sets = self.package().into_iter().flat_map(|package| &package.manifest.declared);
             let specs = sets.flat_map(|set| set.mcp_servers.iter().map(|spec| (spec, set.dialect)));
-            specs
-                .map(|(spec, dialect)| {
-                    Server::new(spec, dialect, &self.data, &self.digest, self.workspace.as_deref())
-                        .into()
-                })
-                .collect()
+            let trusted = self.package().into_iter().filter(|_| self.is_trusted);
+            let python = trusted.flat_map(|package| package.manifest.python_servers());
+            let specs = specs.chain(python.map(|(spec, dialect)| (spec, *dialect)));
+            specs.map(|(spec, dialect)| self.server(spec, dialect)).collect()
         })
+    }
+
+    fn server(&self, spec: &McpServer, dialect: Dialect) -> Arc<Server> {
+        Server::new(spec, dialect, &self.data, &self.digest, self.workspace.as_deref()).into()
     }
 
     /// Like [`servers`](Self::servers), but none if that would have to read the manifest.

@@ -176,16 +176,24 @@ impl Host {
         Ok(all.filter(|served| self.check_tool_limits(&served.tool.name).is_ok()).collect())
     }
 
-    /// From now on, serves only the tools that the [agent](Self::agent) `name` may use.
+    /// From now on, serves only the tools that the [agent](Self::agent) `name` may use, with
+    /// its Python tools. Those of a file in a project that is not trusted are an error.
     pub fn serve_as(&self, name: &str) -> Result<()> {
         let already = |_| Error::Invalid("this host serves another agent already".into());
-        self.0.tool_limits.set(self.agent_limits(name)?).map_err(already)
+        let (limits, stand_in) = self.agent_tools(name)?;
+        self.0.tool_limits.set(limits).map_err(already)?;
+        if let Some(stand_in) = stand_in {
+            self.0.stand_in.get_or_init(|| stand_in);
+        }
+        Ok(())
     }
 
     pub(crate) fn check_tool_limits(&self, served: &str) -> Result<()> {
         let Some(limits) = self.0.tool_limits.get() else { return Ok(()) };
         let spellings = self.tool_spellings(served)?;
-        let is_allowed = limits.allows(&spellings.iter().map(String::as_str).collect::<Vec<_>>());
+        // As in Kimi CLI, "every tool" does not include another agent's Python tools.
+        let is_python = self.0.catalogue()?.python_spelling(served).is_some();
+        let is_allowed = limits.allows(&spellings) && (!is_python || limits.asks_for(&spellings));
         is_allowed
             .then_some(())
             .ok_or_else(|| Error::NotFound(format!("this agent may not use {served}")))

@@ -32,6 +32,12 @@ impl Shared {
             Some(self.project()).filter(|root| trusted.projects.contains(*root))
         }))
     }
+
+    /// Whether the project at `root` is trusted, wherever the workspace is.
+    pub fn trusts(&self, root: &Path) -> Result<bool> {
+        let trusted: Option<Trusted> = stored::read(&self.home.trusted())?;
+        Ok(trusted.is_some_and(|trusted| trusted.projects.contains(root)))
+    }
 }
 
 impl Host {

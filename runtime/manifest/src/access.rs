@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::agent::PythonTool;
 use crate::kiki::Kiki;
 use crate::{Dialect, Hook, Launch, Manifest, McpServer, Program, ProgramKind, Transport};
 
@@ -78,6 +79,8 @@ impl Manifest {
                 .extend(declared.mcp_servers.iter().flat_map(|server| server.requests(dialect)));
             requests.extend(declared.programs.iter().map(program_request));
         }
+        let python = self.python_servers().iter();
+        requests.extend(python.flat_map(|(server, dialect)| server.requests(*dialect)));
         let mut keys = HashSet::new();
         requests.retain(|request| keys.insert(request.key.clone()));
         requests
@@ -142,6 +145,11 @@ fn hook_request(hook: &Hook, dialect: Dialect) -> Request {
     Request::run(key, hook.command_line(), when + agents(dialect))
 }
 
+/// Its folders are not in the key: a class can import any file, so moving it widens nothing.
+fn python_request(PythonTool { entry, .. }: &PythonTool) -> Request {
+    Request::run(format!("python:{entry}"), entry, "as a Python tool")
+}
+
 fn launch_key(kind: &str, launch: &Launch, dialect: Dialect) -> String {
     format!("{kind}:{}{}", json!(launch), qualifiers(dialect, []))
 }
@@ -154,6 +162,7 @@ impl McpServer {
                 let when = format!("as {server}{}", agents(dialect));
                 return vec![Request::run(launch_key("mcp-stdio", launch, dialect), launch, when)];
             }
+            Transport::Python(tools) => return tools.iter().map(python_request).collect(),
             Transport::Http(remote) | Transport::Sse(remote) => remote,
         };
         let origin = &remote.origin;

@@ -8,7 +8,10 @@ use serde::Serialize;
 use crate::kiki::{FileReach, Kiki, StatedPermissions};
 use crate::scan::{Scanner, slashed};
 use crate::skills::{Form, Found, has_commands};
-use crate::{AccessLevel, Declared, Diagnostic, Manifest, ProgramKind, Severity, Transport, agent};
+use crate::{
+    AccessLevel, Declared, Diagnostic, Dialect, Manifest, McpServer, ProgramKind, Severity,
+    Transport, agent,
+};
 
 /// Enough to show what is meant, in a note that must stay readable.
 const MOST_NAMED: usize = 10;
@@ -26,6 +29,7 @@ pub enum Kind {
     Theme,
     Hook,
     McpServer,
+    PythonTool,
     LanguageServer,
     Monitor,
     SearchPath,
@@ -45,7 +49,16 @@ impl Kind {
         use Kind::*;
         matches!(
             self,
-            Skill | Script | Command | Agent | Prompt | Hook | McpServer | Entry | Unlisted
+            Skill
+                | Script
+                | Command
+                | Agent
+                | Prompt
+                | Hook
+                | McpServer
+                | PythonTool
+                | Entry
+                | Unlisted
         )
     }
 
@@ -60,6 +73,7 @@ impl Kind {
             Self::Theme => "themes",
             Self::Hook => "hooks",
             Self::McpServer => "MCP servers",
+            Self::PythonTool => "Python tools",
             Self::LanguageServer => "language servers",
             Self::Monitor => "monitors",
             Self::SearchPath => "program folders",
@@ -112,6 +126,9 @@ impl Manifest {
             list.add_agents(declared, root);
             list.add_prompts(declared, root);
             list.add_programs(declared);
+        }
+        for (server, dialect) in self.python_servers() {
+            list.add_server(server, *dialect);
         }
         for hook in self.extension.iter().flat_map(|extension| &extension.hooks) {
             let (event, detail) = (hook.event.to_string(), hook.to_string());
@@ -228,14 +245,7 @@ impl List {
             self.full(Kind::Hook, &hook.event.to_string(), &hook.command_line());
         }
         for server in &declared.mcp_servers {
-            let detail = match &server.transport {
-                Transport::Stdio(launch) => launch.to_string(),
-                Transport::Http(remote) | Transport::Sse(remote) => remote.url.clone(),
-            };
-            let levels =
-                server.requests(declared.dialect).into_iter().map(|request| request.access);
-            let access = levels.fold(AccessLevel::Sandboxed, Ord::max);
-            self.add(Kind::McpServer, &server.name, access, Some(&detail));
+            self.add_server(server, declared.dialect);
         }
         for program in &declared.programs {
             let (kind, detail) = match &program.kind {
@@ -245,6 +255,19 @@ impl List {
             };
             self.full(kind, &program.name, &detail);
         }
+    }
+
+    fn add_server(&mut self, server: &McpServer, dialect: Dialect) {
+        let detail = match &server.transport {
+            Transport::Stdio(launch) => launch.to_string(),
+            Transport::Http(remote) | Transport::Sse(remote) => remote.url.clone(),
+            Transport::Python(tools) => {
+                return tools.iter().for_each(|tool| self.full(Kind::PythonTool, &tool.entry, ""));
+            }
+        };
+        let levels = server.requests(dialect).into_iter().map(|request| request.access);
+        let access = levels.fold(AccessLevel::Sandboxed, Ord::max);
+        self.add(Kind::McpServer, &server.name, access, Some(&detail));
     }
 
     fn add_kiki(&mut self, kiki: &Kiki) {

@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde_json::{Map, Value};
 
@@ -10,8 +11,8 @@ use crate::files::{Files, read_json_bytes};
 use crate::kiki::Kiki;
 use crate::unsandboxed::{self, Unsandboxed, has_command_tools};
 use crate::{
-    Declared, Diagnostic, Diagnostics, Dialect, Extension, Metadata, PluginId, Settings,
-    VersionRange, dependency, text,
+    Declared, Diagnostic, Diagnostics, Dialect, Extension, McpServer, Metadata, PluginId, Settings,
+    VersionRange, agent, dependency, text,
 };
 
 /// Where a package's manifest may be, in the order of look-up.
@@ -80,6 +81,8 @@ pub struct Manifest {
     pub dependencies: BTreeMap<PluginId, VersionRange>,
     /// The parts of the manifest that have no effect.
     pub warnings: Vec<Diagnostic>,
+    root: Option<PathBuf>,
+    python: OnceLock<Vec<(McpServer, Dialect)>>,
 }
 
 impl Manifest {
@@ -89,6 +92,14 @@ impl Manifest {
         let entrys =
             self.kiki.iter().filter(|_| self.extension.is_none()).map(|kiki| &kiki.settings);
         own.chain(entrys).chain(self.declared.iter().map(|declared| &declared.settings))
+    }
+
+    /// For each dialect whose agents name Python tools, the server that stands for them.
+    ///
+    /// The first call searches the folders of agents, so the package must still be where it was.
+    pub fn python_servers(&self) -> &[(McpServer, Dialect)] {
+        let server = |set| Some((agent::python_server(self.root.as_ref()?, set)?, set.dialect));
+        self.python.get_or_init(|| self.declared.iter().filter_map(server).collect())
     }
 
     /// Reads the manifest of the package at `root`.
@@ -149,6 +160,8 @@ impl Manifest {
                 declared,
                 dependencies,
                 warnings,
+                root: files.0.map(Into::into),
+                python: OnceLock::new(),
             }),
             None => Err(Diagnostics(warnings)),
         }

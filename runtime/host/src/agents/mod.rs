@@ -4,6 +4,7 @@
 //! them in each client's format. Their files are read anew on each request.
 
 mod export;
+mod python;
 mod roster;
 mod surroundings;
 
@@ -16,6 +17,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 pub use self::export::FILE_PREFIX;
+pub(crate) use self::python::StandIn;
 use self::roster::{Member, Roster};
 use crate::error::Result;
 use crate::{Host, texts};
@@ -79,7 +81,12 @@ impl Host {
     /// What is wrong with the files of any agent that would hold here.
     pub fn agent_problems(&self) -> Result<Vec<Diagnostic>> {
         let catalogue = self.0.catalogue()?;
-        Ok(Roster::all(&self.0, &catalogue)?.diagnostics)
+        let Roster { members, mut diagnostics, .. } = Roster::all(&self.0, &catalogue)?;
+        for member in &members {
+            let stand_in = StandIn::of(&self.0, &catalogue, member)?;
+            diagnostics.extend(stand_in.iter().flat_map(|it| it.diagnostics(&self.0)));
+        }
+        Ok(diagnostics)
     }
 
     /// The agent `NAME` or `PLUGIN:NAME`, or the one in the file at that path.
@@ -92,10 +99,16 @@ impl Host {
         Ok(AgentText { prompt: member.prompt(&variables)?, info: member.info() })
     }
 
-    /// The limits of what [`agent`](Self::agent) finds. Ask them about [`tool_spellings`](Self::tool_spellings).
-    pub fn agent_limits(&self, name: &str) -> Result<ToolLimits> {
+    /// What it takes to serve an agent: its limits, and its Python tools if it is in no plugin.
+    pub(crate) fn agent_tools(&self, name: &str) -> Result<(ToolLimits, Option<StandIn>)> {
         let catalogue = self.0.catalogue()?;
-        Ok(roster::find(&self.0, &catalogue, name)?.agent.tools)
+        let mut member = roster::find(&self.0, &catalogue, name)?;
+        let stand_in = StandIn::of(&self.0, &catalogue, &member)?;
+        if let Some(stand_in) = &stand_in {
+            member.check_may_run(&self.0, name.as_ref())?;
+            member.agent.tools.belong_to(stand_in.record.id.as_str());
+        }
+        Ok((member.agent.tools, stand_in))
     }
 
     /// Every name that an agent's file may have for the tool that is served as `served`.
@@ -112,6 +125,7 @@ impl Host {
         }
         let dialects = [Dialect::Kimi, Dialect::ClaudeCode].into_iter();
         names.extend(dialects.filter_map(|dialect| catalogue.native_name(served, dialect)));
+        names.extend(catalogue.python_spelling(served));
         names.dedup();
         Ok(names)
     }

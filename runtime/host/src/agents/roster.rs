@@ -26,8 +26,8 @@ const HINTS: usize = 5;
 pub(super) struct Member<'a> {
     pub agent: Agent,
     pub entry: Option<&'a Entry>,
-    source: AgentSource,
-    path: PathBuf,
+    pub source: AgentSource,
+    pub path: PathBuf,
     /// An agent of higher priority has its name.
     is_shadowed: bool,
 }
@@ -98,6 +98,7 @@ impl<'a> Roster<'a> {
                 agent.when_to_use = agent.when_to_use.as_deref().map(disarm);
             }
             if let Some(entry) = entry {
+                agent.tools.belong_to(entry.record.id.as_str());
                 let ToolLimits { allowed, denied } = &mut agent.tools;
                 allowed.iter_mut().chain([denied]).for_each(|list| add_own_servers(list, entry));
             }

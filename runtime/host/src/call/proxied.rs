@@ -72,7 +72,7 @@ impl Shared {
             let deadline = Instant::now() + server.tool_timeout;
             let out_of_time = || {
                 let seconds = server.tool_timeout.as_secs_f64();
-                let fix = "raise toolTimeoutMs in its manifest";
+                let (_, fix) = server.ways_to_wait_longer();
                 stop(Fault::Limit(format!("limit of {seconds} s for a call; {fix}")))
             };
             let checked = tool.checker().check(arguments, turn, deadline).await;

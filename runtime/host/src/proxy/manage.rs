@@ -16,6 +16,8 @@ use crate::host::Shared;
 use crate::package::warning;
 use crate::{Client, Denial, Host};
 
+const PYTHON: &str = "python";
+
 /// How a server was when any process last tried it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -45,7 +47,7 @@ pub struct ServerInfo {
     pub plugin: String,
     /// Its name within the plugin.
     pub name: String,
-    /// `stdio`, `http` or `sse`.
+    /// `stdio`, `http` or `sse`, or `python` for the plugin's Python tools.
     pub transport: &'static str,
     /// Its own switch, whether or not its plugin is on.
     pub enabled: bool,
@@ -144,6 +146,7 @@ impl Shared {
                 Transport::Stdio(_) => "stdio",
                 Transport::Http(_) => "http",
                 Transport::Sse(_) => "sse",
+                Transport::Python(_) => PYTHON,
             },
             state: match failure {
                 _ if !can_use || !enabled => ServerState::Disabled,
@@ -170,8 +173,11 @@ impl Shared {
 impl ServerInfo {
     /// Its problem, and a line for each tool that is withheld.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let withheld = self.withheld.iter().map(|Withheld { name, reason }| {
-            format!("the tool {name:?} of the MCP server {:?} is withheld: {reason}", self.name)
+        let withheld = self.withheld.iter().map(|Withheld { name, reason }| match self.transport {
+            PYTHON => format!("the Python tool {name:?} is withheld: {reason}"),
+            _ => {
+                format!("the tool {name:?} of the MCP server {:?} is withheld: {reason}", self.name)
+            }
         });
         self.problem.clone().into_iter().chain(withheld)
     }

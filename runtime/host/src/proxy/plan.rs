@@ -58,6 +58,11 @@ impl Plan {
         let planner = Planner { host, entry, server, variables, filter: &filter };
         let way = match &server.spec.transport {
             Transport::Stdio(launch) => planner.program(launch)?,
+            Transport::Python(tools) => {
+                let command = entry.python_command(host, tools, server.dialect);
+                let command = command.inspect_err(|error| filter.log(error.to_string().as_bytes()));
+                Way::Program(command?.into(), json!({"roots": []}))
+            }
             Transport::Http(remote) => Way::Remote(planner.visit(remote, false)?.into()),
             Transport::Sse(remote) => Way::Remote(planner.visit(remote, true)?.into()),
         };

@@ -37,13 +37,15 @@ struct Lister {
     spec: Arc<McpServer>,
     memory: Arc<Memory>,
     patience: Duration,
+    fix: &'static str,
 }
 
 impl Run {
     pub(super) fn start(server: &Server, plan: Plan, settings: Vec<(String, String)>) -> Self {
         let (announce, started) = watch::channel(None);
         let (spec, memory) = (server.spec.clone(), server.memory.clone());
-        let lister = Lister { spec, memory, patience: server.startup_timeout };
+        let (fix, _) = server.ways_to_wait_longer();
+        let lister = Lister { spec, memory, patience: server.startup_timeout, fix };
         Self { settings, started, task: tokio::spawn(lister.live(plan, announce)).abort_handle() }
     }
 
@@ -88,7 +90,7 @@ impl Lister {
         };
         let started = timeout(self.patience, starting).await.unwrap_or_else(|_| {
             let (seconds, printed) = (self.patience.as_secs_f64(), filter.last_words());
-            let fix = "raise startupTimeoutMs in its manifest";
+            let fix = self.fix;
             Err(Fault::Limit(format!("limit of {seconds} s for starting; {fix}{printed}")))
         });
         let connection = match started {

@@ -21,8 +21,8 @@ use crate::package::Digest;
 pub(crate) const MAX_CALLS_OF_ONE_SERVER: usize = 128;
 const STARTUP_SECONDS: u64 = 30;
 const KIMI_TOOL_SECONDS: u64 = 60;
-/// Claude Code waits for hours, so servers that are written for it do not hurry.
-const CLAUDE_TOOL_SECONDS: u64 = 10 * 60;
+/// Claude Code waits for hours, and Kimi CLI for ever on a Python tool, so theirs do not hurry.
+const LONG_TOOL_SECONDS: u64 = 10 * 60;
 
 pub(crate) struct Server {
     pub spec: Arc<McpServer>,
@@ -53,12 +53,14 @@ impl Server {
             own.or(set.map(Duration::from_millis)).unwrap_or(Duration::from_secs(seconds))
         };
         let (file, tool_seconds) = match dialect {
+            Dialect::Kimi if spec.is_python() => ("kimi.json", LONG_TOOL_SECONDS),
             Dialect::Kimi => ("kimi.json", KIMI_TOOL_SECONDS),
-            Dialect::ClaudeCode => ("claude.json", CLAUDE_TOOL_SECONDS),
+            Dialect::ClaudeCode => ("claude.json", LONG_TOOL_SECONDS),
         };
         let mut memory = Memory::new(folder.join(file), digest.clone());
-        // It runs in the workspace, so what it says of its tools may be about that project.
-        if let Some(workspace) = workspace.filter(|_| is_claude && spec.remote().is_none()) {
+        let runs_in_workspace = is_claude && spec.remote().is_none() || spec.is_python();
+        // What it says of its tools may then be about that project.
+        if let Some(workspace) = workspace.filter(|_| runs_in_workspace) {
             let name = short_digest(workspace.as_os_str().as_encoded_bytes()) + ".json";
             memory = memory.for_workspace(folder.join("workspaces").join(name));
         }
@@ -85,7 +87,20 @@ impl Server {
     }
 
     pub fn title(&self) -> String {
-        format!("the MCP server {:?}", self.spec.name)
+        match self.spec.is_python() {
+            true => "the runner of Python tools".into(),
+            false => format!("the MCP server {:?}", self.spec.name),
+        }
+    }
+
+    /// How to raise its limits for starting, and for a call.
+    pub fn ways_to_wait_longer(&self) -> (&'static str, &'static str) {
+        match self.spec.is_python() {
+            true => ("set KIMI_MCP_STARTUP_TIMEOUT_MS", "set KIMI_MCP_TOOL_TIMEOUT_MS"),
+            false => {
+                ("raise startupTimeoutMs in its manifest", "raise toolTimeoutMs in its manifest")
+            }
+        }
     }
 
     pub fn is_on(&self, entry: &Entry) -> bool {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use plugpen_manifest::Dialect;
+use plugpen_manifest::agent::PythonTool;
 
 use super::native::native_name;
 use super::server::Server;
@@ -111,6 +112,12 @@ impl Route<'_> {
         native_name(dialect, self.entry.record.id.as_str(), &self.server.spec.name, &self.tool.name)
     }
 
+    /// What a list of tools calls it, if it is a Python tool.
+    pub fn python_spelling(&self) -> Option<String> {
+        let class = self.tool.class.as_ref().filter(|_| self.server.spec.is_python())?;
+        Some(PythonTool::spelling(self.entry.record.id.as_str(), class))
+    }
+
     pub fn definition(&self) -> ToolInfo {
         let Tool { name, description, parameters, .. } = &**self.tool;
         let (name, description, parameters) =
@@ -128,7 +135,9 @@ impl Route<'_> {
                 || declared.system_prompt_path.is_some()
         });
         // The plugin's own texts tell the model to use that name.
-        if has_texts {
+        if self.server.spec.is_python() {
+            tool.description += &format!("\n(Also called {}.)", self.tool.name);
+        } else if has_texts {
             tool.description +=
                 &format!("\n(Also called {}.)", self.native_name(self.server.dialect));
         }

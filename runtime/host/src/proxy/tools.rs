@@ -17,6 +17,10 @@ const MAX_NAME_BYTES: usize = 128;
 /// A model is sent every definition with every request.
 const MAX_DEFINITION_BYTES: usize = 256 << 10;
 const MAX_WITHHELD: usize = 100;
+const MAX_REASON_BYTES: usize = 4096;
+/// What the Python runner notes on a tool, and on a class that it could not make one of.
+const PYTHON_CLASS: &str = "plugpen/class";
+const PYTHON_PROBLEM: &str = "plugpen/problem";
 
 /// What one server offers.
 #[derive(Serialize, Deserialize)]
@@ -45,6 +49,9 @@ pub(crate) struct Tool {
     /// The server's own hints, which nothing enforces.
     pub claims_read_only: bool,
     pub claims_closed_world: bool,
+    /// The `module:Class` of a Python tool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<String>,
     /// The recursions in its schema and the patterns in the whole list, if checking is affordable.
     cost: Option<(usize, usize)>,
     #[serde(skip)]
@@ -90,6 +97,7 @@ impl Tool {
             parameters: Arc::new(parameters),
             claims_read_only: listed["annotations"]["readOnlyHint"] == true,
             claims_closed_world: listed["annotations"]["openWorldHint"] == false,
+            class: listed["_meta"][PYTHON_CLASS].as_str().map(Into::into),
             cost,
             checker: OnceLock::new(),
         })
@@ -130,6 +138,8 @@ impl List {
             let label = text::head(&name, MAX_NAME_BYTES).to_owned();
             let tool = if !spec.offers(&name) {
                 continue;
+            } else if let Some(problem) = listed["_meta"][PYTHON_PROBLEM].as_str() {
+                Err(text::head(problem, MAX_REASON_BYTES).to_owned())
             } else if names.len() >= MAX_TOOLS {
                 Err(format!("it is past the fixed limit of {MAX_TOOLS} tools for a server"))
             } else if !names.insert(name.clone()) {

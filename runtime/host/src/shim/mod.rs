@@ -14,6 +14,7 @@ mod life;
 mod node;
 mod panel;
 mod prerequisites;
+mod python;
 mod request;
 mod runner;
 mod tool;

@@ -132,9 +132,9 @@ impl Loader<'_> {
             return self.leave_out(&agent.file, &problem);
         }
         let custom: Vec<_> = agent.tools.custom().map(ToString::to_string).collect();
-        if !custom.is_empty() {
+        if !custom.is_empty() && agent.python.is_empty() {
             let problem = format!(
-                "{}: plugpen does not run custom Python tools, so the agent goes without",
+                "{}: only a YAML spec loads Python tools, so name them in one",
                 custom.join(", ")
             );
             self.report(warning(&agent.file, &problem));

@@ -52,6 +52,7 @@ pub(super) fn parse(file: &Path, document: Document) -> Result<Agent, String> {
         file: file.to_owned(),
         overrides: document.get("override") == Some(&Value::Bool(true)),
         tools: limits(&document)?,
+        python: Vec::new(),
         subagents: unless_all(list("subagents", document.get("subagents"))?),
         settings,
         powers,

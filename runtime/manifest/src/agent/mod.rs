@@ -7,6 +7,7 @@ mod folder;
 mod loader;
 mod markdown;
 mod prompt;
+mod python;
 mod spec;
 mod subset;
 mod template;
@@ -19,6 +20,8 @@ use serde_json::{Map, Value};
 pub use self::folder::Folder;
 use self::prompt::Prompt;
 pub use self::prompt::{VARIABLES, Variables, fill};
+pub use self::python::PythonTool;
+pub(crate) use self::python::python_server;
 pub use self::tools::{ToolEntry, ToolLimits};
 use crate::{Declared, Diagnostic, Severity, text};
 
@@ -42,6 +45,8 @@ pub struct Agent {
     pub overrides: bool,
     /// The tools that it may use.
     pub tools: ToolLimits,
+    /// The custom tools among them, if it is a YAML spec.
+    pub python: Vec<PythonTool>,
     /// The agents that it may hand work to. `None` is any.
     pub subagents: Option<Vec<String>>,
     /// Its other keys that only tune a client, such as `model`.

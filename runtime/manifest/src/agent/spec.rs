@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 
 use super::prompt::Prompt;
 use super::template::Template;
-use super::tools::{ToolLimits, list};
-use super::{Agent, Folder, checked_name, optional_text};
+use super::tools::{ToolEntry, ToolLimits, list};
+use super::{Agent, Folder, PythonTool, checked_name, optional_text};
 use crate::frontmatter::parse_yaml;
 
 /// Of `extend`, and of subagents within subagents.
@@ -26,6 +26,8 @@ pub(super) struct Spec {
     /// `Some(None)` is the default prompt.
     pub prompt: Option<Option<PathBuf>>,
     pub subagents: Option<Vec<Subagent>>,
+    /// Once it is merged: its own file, and then those that it extends.
+    chain: Vec<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -75,7 +77,8 @@ impl<'a> Specs<'a> {
             specs.push(spec);
         }
         self.check_subagents(file, &mut Vec::new())?;
-        Ok(specs.iter().rev().fold(Spec::default(), |base, child| base.extended_by(child)))
+        let start = Spec { chain, ..Spec::default() };
+        Ok(specs.iter().rev().fold(start, |base, child| base.extended_by(child)))
     }
 
     /// Inherited subagents are not followed: it is usual for a subagent to extend its parent.
@@ -109,7 +112,8 @@ impl<'a> Specs<'a> {
         let subagents = keys.get("subagents").map(|value| self.subagents(file, value)).transpose();
         let is_default = keys.get("extend").is_some_and(|base| base == "default");
         let base = self.path(file, "extend", keys.get("extend").filter(|_| !is_default))?;
-        let spec = Spec { keys, base, prompt: prompt?.map(Some), subagents: subagents? };
+        let (prompt, subagents) = (prompt?.map(Some), subagents?);
+        let spec = Spec { keys, base, prompt, subagents, chain: Vec::new() };
         Ok(Some(if is_default { Spec::built_in().extended_by(&spec) } else { spec }))
     }
 
@@ -204,20 +208,35 @@ impl Spec {
         let text = |key| optional_text(key, self.keys.get(key));
         let names = |key| list(key, self.keys.get(key));
         let tools = names("tools")?.or(self.keys.get("tools").map(|_| Vec::new()));
-        let prompt = (self.prompt.clone())
-            .ok_or("has no prompt; add system_prompt_path, or extend: default")?;
         let (description, when_to_use) = match (text("description")?, text("when_to_use")?) {
             (Some(description), when_to_use) => (description, when_to_use),
             (None, when_to_use) => (when_to_use.unwrap_or(format!("The {name} agent.")), None),
         };
         let subagents = self.subagents.as_ref();
+        let tools = ToolLimits::new(names("allowed_tools")?.or(tools), names("exclude_tools")?);
+        // Kimi CLI's manual registers a Python tool with a spec that says nothing else.
+        if self.prompt.is_none() && tools.custom().next().is_some() {
+            let default = Self { chain: self.chain.clone(), ..Self::built_in() };
+            return default.extended_by(self).agent(folder, file, name);
+        }
+        let prompt = (self.prompt.clone())
+            .ok_or("has no prompt; add system_prompt_path, or extend: default")?;
+        let mut folders: Vec<_> = self
+            .chain
+            .iter()
+            .filter_map(|file| Some(folder.root().join(file).parent()?.into()))
+            .collect();
+        folders.dedup();
+        let python =
+            |entry: &ToolEntry| PythonTool { entry: entry.to_string(), folders: folders.clone() };
         Ok(Agent {
             name: checked_name(name)?,
             description,
             when_to_use,
             file: file.to_owned(),
             overrides: false,
-            tools: ToolLimits::new(names("allowed_tools")?.or(tools), names("exclude_tools")?),
+            python: tools.custom().map(python).collect(),
+            tools,
             subagents: subagents.map(|all| all.iter().map(|one| one.name.clone()).collect()),
             settings: text("model")?
                 .map(|model| ("model".into(), model.into()))

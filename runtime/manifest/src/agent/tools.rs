@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
+use super::PythonTool;
 use crate::hooks::{BuiltinTool, fits_wildcards};
 
 /// More than a model can be offered.
@@ -30,6 +31,8 @@ pub enum ToolEntry {
         module: String,
         /// The class in it.
         class: String,
+        /// The plugin whose class it means. See [`ToolLimits::belong_to`].
+        owner: String,
     },
 }
 
@@ -52,6 +55,20 @@ impl ToolLimits {
             |entry: &ToolEntry| !matches!(entry, ToolEntry::Scoped { .. }) && entry.covers(names);
         self.allowed.as_ref().is_none_or(|allowed| allowed.iter().any(grants))
             && !self.denies(names)
+    }
+
+    /// Whether an entry other than a lone `*` allows the tool that has these `names`.
+    pub fn asks_for(&self, names: &[impl AsRef<str>]) -> bool {
+        self.allowed.iter().flatten().any(|entry| entry.name() != Some("*") && entry.covers(names))
+    }
+
+    /// Makes each `module:Class` mean that class of the plugin `id`, and no other plugin's.
+    pub fn belong_to(&mut self, id: &str) {
+        for entry in self.allowed.iter_mut().flatten().chain(&mut self.denied) {
+            if let ToolEntry::Python { owner, .. } = entry {
+                id.clone_into(owner);
+            }
+        }
     }
 
     /// Whether any of `names` is denied, which is more than not being allowed.
@@ -80,7 +97,7 @@ impl ToolEntry {
     pub fn name(&self) -> Option<&str> {
         match self {
             Self::Named(name) | Self::Scoped { tool: name, .. } => Some(name),
-            Self::Python { module, class } => module.starts_with("kimi_cli.").then_some(class),
+            Self::Python { module, class, .. } => module.starts_with("kimi_cli.").then_some(class),
         }
     }
 
@@ -97,7 +114,11 @@ impl ToolEntry {
 
     /// Whether it speaks of the tool that has these `names`.
     pub fn covers(&self, names: &[impl AsRef<str>]) -> bool {
-        let Some(own) = self.name() else { return false };
+        let Some(own) = self.name() else {
+            let Self::Python { owner, .. } = self else { return false };
+            let spelling = PythonTool::spelling(owner, &self.to_string());
+            return names.iter().any(|name| name.as_ref() == spelling);
+        };
         let builtin = self.builtin();
         let whole_server = self.mcp().map(|(server, tool)| format!("mcp__{server}__{tool}"));
         names.iter().map(AsRef::as_ref).any(|name| {
@@ -120,7 +141,9 @@ impl From<String> for ToolEntry {
             };
         }
         match entry.split_once(':').filter(|(module, class)| is_path(module) && is_path(class)) {
-            Some((module, class)) => Self::Python { module: module.into(), class: class.into() },
+            Some((module, class)) => {
+                Self::Python { module: module.into(), class: class.into(), owner: String::new() }
+            }
             None => Self::Named(entry),
         }
     }
@@ -131,7 +154,7 @@ impl fmt::Display for ToolEntry {
         match self {
             Self::Named(name) => f.write_str(name),
             Self::Scoped { tool, scope } => write!(f, "{tool}({scope})"),
-            Self::Python { module, class } => write!(f, "{module}:{class}"),
+            Self::Python { module, class, .. } => write!(f, "{module}:{class}"),
         }
     }
 }

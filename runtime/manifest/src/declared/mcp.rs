@@ -9,6 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::{CommandLine, Dialect, Launch};
+use crate::agent::PythonTool;
 use crate::diagnostic::Report;
 use crate::fields::{self, MAX_ITEMS, Object, Text};
 use crate::{InnerPath, Origin};
@@ -39,10 +40,15 @@ impl McpServer {
         self.enabled_tools.as_ref().is_none_or(is_in) && !is_in(&self.disabled_tools)
     }
 
+    /// Whether it stands for a plugin's Python tools.
+    pub fn is_python(&self) -> bool {
+        matches!(self.transport, Transport::Python(_))
+    }
+
     /// `None` if it is a child process.
     pub fn remote(&self) -> Option<&Remote> {
         match &self.transport {
-            Transport::Stdio(_) => None,
+            Transport::Stdio(_) | Transport::Python(_) => None,
             Transport::Http(remote) | Transport::Sse(remote) => Some(remote),
         }
     }
@@ -57,6 +63,8 @@ pub enum Transport {
     Http(Remote),
     /// Over server-sent events.
     Sse(Remote),
+    /// As the host's own runner for these classes. No manifest declares it.
+    Python(Vec<PythonTool>),
 }
 
 /// A server on the network.

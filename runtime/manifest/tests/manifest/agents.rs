@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use plugpen_manifest::agent::{Agent, Folder, ToolEntry, ToolLimits, Variables, fill};
+use plugpen_manifest::agent::{Agent, Folder, ToolLimits, Variables, fill};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -140,12 +140,15 @@ fn a_spec_extends_others_and_its_parts_cause_no_noise() {
 }
 
 #[test]
-fn custom_python_tools_are_kept_and_reported() {
-    let spec = "agent: {extend: default, tools: [Read], allowed_tools: ['my.tools:Query']}";
-    let loaded = load(&[("agents/a.yaml", spec)]);
-    let custom = ToolEntry::Python { module: "my.tools".into(), class: "Query".into() };
-    assert_eq!(loaded.get("a").tools.allowed, Some(vec![custom]));
-    assert!(loaded.problems.contains("my.tools:Query: plugpen does not run custom"));
+fn only_a_spec_has_python_tools_and_only_those_that_it_may_use() {
+    let spec = "agent: {extend: default, tools: ['x:Unused'], exclude_tools: ['x:Off'], \
+                allowed_tools: ['my.tools:Query', 'x:Off', 'kimi_cli.tools.shell:Shell']}";
+    let loaded = load(&[("agents/a.yaml", spec), ("agents/b.md", "---\ntools: x:Text\n---\nHi")]);
+    let entries: Vec<_> = loaded.get("a").python.iter().map(|tool| &tool.entry).collect();
+    assert_eq!(entries, ["my.tools:Query"]);
+    assert!(loaded.get("b").python.is_empty());
+    assert!(loaded.problems.contains("x:Text: only a YAML spec loads Python tools"));
+    assert!(!loaded.problems.contains("Query"));
 }
 
 #[test]
