@@ -34,7 +34,8 @@ test: wasm-target
 test-peers: wasm-target debug-binary $(NODE_TOOLS) $(PYTHON_TOOLS) $(AGENTS)
 	tests/peers/run '$(DEBUG_BINARY)'
 	tests/peers/agents/run '$(DEBUG_BINARY)'
-	DOCKER_REGISTRY="$$(scripts/docker-registry)" cargo test --workspace --locked --test e2e peer_ -- --ignored
+	DOCKER_REGISTRY="$$(scripts/docker-registry)" KOSONG_PYTHON="$$(scripts/python-tools)" \
+	  cargo test --workspace --locked --test e2e peer_ -- --ignored
 
 # The shell reads these options from the environment, so that quotes inside them survive.
 bench: wasm-target release-binary $(NODE_TOOLS)

@@ -1,10 +1,11 @@
 //! Checks, before a plugin is used, that what it depends on can be. Nothing is ever installed here.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use plugpen_manifest::PluginId;
 
 use crate::catalogue::{Catalogue, Entry};
+use crate::package::Digest;
 
 impl Catalogue {
     /// Why `entry` cannot be used for want of another plugin, if so.
@@ -53,5 +54,20 @@ impl Catalogue {
         chain.pop();
         sound.insert(id);
         Ok(())
+    }
+
+    /// The copy of each plugin that `entry` depends on, directly or not.
+    pub fn needed_copies<'a>(&'a self, entry: &'a Entry) -> BTreeMap<&'a PluginId, &'a Digest> {
+        let (mut copies, mut waiting) = (BTreeMap::new(), vec![entry]);
+        while let Some(entry) = waiting.pop() {
+            let names =
+                entry.plugin.package().into_iter().flat_map(|it| it.manifest.dependencies.keys());
+            for needed in names.filter_map(|name| self.entry(name.as_str()).ok()) {
+                if copies.insert(&needed.record.id, &needed.record.current.digest).is_none() {
+                    waiting.push(needed);
+                }
+            }
+        }
+        copies
     }
 }

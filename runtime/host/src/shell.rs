@@ -47,14 +47,37 @@ pub(crate) fn command(line: &str) -> Command {
 /// Runs `command`, whose folder and environment the caller has set, in a process group of its own.
 /// A failure ends that whole group, and so does dropping the future.
 pub(crate) async fn run(
+    command: Command,
+    stdin: &[u8],
+    patience: Duration,
+    max_output_bytes: usize,
+) -> Result<Output, Failure> {
+    run_in(None, command, stdin, patience, max_output_bytes).await
+}
+
+/// Like [`run`], and ends the group too if this process is killed meanwhile. That costs a process.
+pub(crate) async fn run_kept(
+    command: Command,
+    stdin: &[u8],
+    patience: Duration,
+    max_output_bytes: usize,
+) -> Result<Output, Failure> {
+    let (mut keeper, group) = crate::proxy::child::start_keeper()?;
+    let output = run_in(Some(group), command, stdin, patience, max_output_bytes).await?;
+    keeper.start_kill()?;
+    Ok(output)
+}
+
+async fn run_in(
+    group: Option<i32>,
     mut command: Command,
     stdin: &[u8],
     patience: Duration,
     max_output_bytes: usize,
 ) -> Result<Output, Failure> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.process_group(0).spawn()?;
-    let mut group = Group(child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)));
+    let mut child = command.process_group(group.unwrap_or(0)).spawn()?;
+    let mut group = Group(group.or_else(|| child.id()?.try_into().ok()).and_then(Pid::from_raw));
     let (Some(mut input), Some(out), Some(err)) =
         (child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {

@@ -84,7 +84,7 @@ impl Entry {
     }
 
     /// Apart from `storage`, so that a sandboxed part cannot leave anything there to be run.
-    fn program_data(&self) -> PathBuf {
+    pub(crate) fn program_data(&self) -> PathBuf {
         self.plugin.data.join("programs")
     }
 }

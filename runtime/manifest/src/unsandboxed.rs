@@ -9,10 +9,12 @@ use crate::diagnostic::Report;
 use crate::extension::MAX_TOOLS;
 use crate::fields::{self, Object};
 use crate::kiki::{Kiki, NodeTool};
-use crate::{CommandLine, Launch, Tool, ToolName};
+use crate::{Launch, Tool, ToolName};
 
 /// The top-level key of command tools.
 pub(crate) const KEY: &str = "tools";
+/// The user reads all of it before agreeing.
+const MAX_COMMAND_BYTES: usize = 16_384;
 
 /// Tools that run with the user's rights.
 #[derive(Clone, Debug, Default)]
@@ -31,7 +33,7 @@ pub struct Unsandboxed {
 struct CommandTool {
     name: ToolName,
     description: String,
-    command: Vec<CommandLine>,
+    command: Vec<String>,
     #[serde(default)]
     parameters: Object,
 }
@@ -80,8 +82,16 @@ impl Unsandboxed {
         if self.tools.iter().any(|known| known.name == name) {
             return Err(format!("\"{name}\" is used twice"));
         }
-        let mut words = command.iter().map(|word| word.to_string());
-        let program = words.next().ok_or("has an empty \"command\"")?;
+        if command.iter().map(String::len).sum::<usize>() > MAX_COMMAND_BYTES {
+            return Err(format!(
+                "has a \"command\" of over {MAX_COMMAND_BYTES} bytes; move it to a script"
+            ));
+        }
+        let mut words = command.into_iter();
+        let program = words
+            .next()
+            .filter(|word| !word.trim().is_empty())
+            .ok_or("has an empty \"command\"")?;
         let written = json!({"name": name, "description": description, "parameters": parameters});
         self.tools.push(Tool::deserialize(written).map_err(|error| error.to_string())?);
         let launch =

@@ -66,6 +66,9 @@ fn a_crashed_app_comes_back_and_a_failed_activation_is_shown() {
     probe.scratch.run(&["settings", "probe", "set", "colour", "bad"]).succeeds();
     let problem = || status(&probe.scratch)["services"][0]["problem"].to_string();
     wait_until("it has failed", || problem().contains("no such colour"));
+    wait_until("it pauses for long", || problem().contains("keeps failing"));
+    probe.scratch.run(&["settings", "probe", "set", "colour", "blue"]).succeeds();
+    probe.run("return 1").succeeds();
 }
 
 #[test]
@@ -107,4 +110,46 @@ fn there_is_one_daemon_for_a_home() {
     wait_until("it listens", || status(&scratch)["pid"] == foreground.id());
     scratch.run(&["daemon", "stop"]).succeeds();
     assert!(foreground.wait().unwrap().success());
+}
+
+#[test]
+fn a_daemon_that_started_by_itself_is_kept_or_replaced_on_request() {
+    let probe = app();
+    let scratch = &probe.scratch;
+    probe.wait_for("activate", 1);
+    let mut foreground = scratch.command(&["daemon", "run"]).spawn().unwrap();
+    probe.wait_for("activate", 2);
+    assert_eq!(status(scratch)["pid"], foreground.id());
+    scratch.run(&["daemon", "stop"]).succeeds();
+    foreground.wait().unwrap();
+
+    probe.run("return 1").succeeds();
+    assert_eq!(status(scratch)["stays"], false);
+    assert_eq!(scratch.run(&["daemon", "start", "--json"]).json()["stays"], true);
+}
+
+#[test]
+fn a_call_that_never_ends_does_not_keep_an_app_that_is_off() {
+    let probe = Probe::with("node_start_seconds = 4", json!({"activation": "app"}));
+    let mut server = probe.scratch.serve();
+    let call = server.start_call(
+        "probe_run",
+        json!({"code": "context.progress({}); await new Promise(() => {})"}),
+    );
+    server.progress(call);
+    probe.scratch.run(&["disable", "probe"]).succeeds();
+    wait_until("it is stopping", || status(&probe.scratch)["services"][0]["stopping"] == true);
+    assert_has(&server.finish_call(call).error(), "turned off");
+    probe.wait_for("deactivate", 1);
+}
+
+#[test]
+fn a_purge_waits_for_what_an_app_saves_as_it_stops() {
+    let probe = app();
+    let code = "const { dataDir } = state.app;
+        process.on('exit', () => { fs.mkdirSync(dataDir, {recursive: true}); note('saved'); })";
+    probe.run(code).succeeds();
+    probe.scratch.run(&["remove", "probe", "--yes", "--purge"]).succeeds();
+    probe.wait_for("saved", 1);
+    assert!(!probe.scratch.home.join("data/probe").exists());
 }

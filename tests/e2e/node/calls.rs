@@ -161,3 +161,14 @@ fn the_example_lists_marked_lines() {
     scratch.run(&["settings", "todo-scan", "set", "markers", "HACK, XXX"]).succeeds();
     assert_eq!(scan().trim(), "src/a.rs:4: // HACK two");
 }
+
+#[test]
+fn a_secret_of_several_lines_or_with_escapes_is_masked_in_the_log() {
+    let probe = Probe::new();
+    let mut saving = probe.scratch.command(&["settings", "probe", "set", "token", "-"]);
+    crate::support::run(&mut saving, "FIRST-LINE\npa's\"s\\SECOND-LINE").succeeds();
+    let code = "console.log('shown', context.settings.token, context.settings); process.exit(3)";
+    for run in [probe.run(code).fails(), probe.scratch.run(&["logs", "probe"])] {
+        run.says("shown").never_says("-LINE");
+    }
+}

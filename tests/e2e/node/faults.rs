@@ -74,7 +74,7 @@ fn an_oversized_reply_fails_only_its_call() {
     );
     assert_has(
         &server.call("probe_run", json!({"code": "return '語'.repeat(15 << 20)"})).error(),
-        "MiB",
+        "16 MiB",
     );
     assert_eq!(pid(&mut server), first);
 }
@@ -89,4 +89,10 @@ fn a_call_that_never_ends_is_stopped_unless_it_reports_progress() {
         .map(|code| server.start_call("probe_run", json!({"code": code})));
     assert_has(&server.finish_call(stuck).error(), "node_call_seconds");
     assert_eq!(server.finish_call(busy).text(), "done");
+}
+
+#[test]
+fn the_cause_of_a_crash_outlasts_heavy_printing() {
+    let code = "for (let i = 0; i < 20000; i++) console.log(i, 'filler'); console.error('THE CAUSE'); process.exit(1)";
+    Probe::new().run(code).fails().says("THE CAUSE");
 }

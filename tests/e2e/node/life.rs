@@ -79,3 +79,17 @@ fn one_that_is_stuck_in_a_cancelled_call_is_replaced() {
     wait_for_end(&stuck);
     assert_ne!(pid(&mut server), stuck);
 }
+
+#[test]
+fn it_stops_when_something_that_it_needs_indirectly_is_updated() {
+    let probe = Probe::with("", json!({"dependencies": {"middle": "*"}}));
+    probe.install("middle", PROBE, json!({"dependencies": {"base": "*"}}));
+    probe.install("base", PROBE, json!({}));
+    let mut server = probe.scratch.serve();
+    let first = pid(&mut server);
+    probe.install("other", PROBE, json!({}));
+    assert_eq!(pid(&mut server), first);
+    probe.package("base", &format!("{PROBE}\n"), json!({}));
+    probe.scratch.run(&["update", "base", "--trust"]).succeeds();
+    assert_ne!(pid(&mut server), first);
+}

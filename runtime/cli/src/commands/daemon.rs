@@ -53,8 +53,9 @@ impl Daemon {
     }
 }
 
-fn show(ServiceStatus { id, running, problem }: &ServiceStatus) -> std::io::Result<()> {
+fn show(ServiceStatus { id, running, stopping, problem }: &ServiceStatus) -> std::io::Result<()> {
     let state = match problem {
+        _ if *stopping => "stopping once its calls have ended",
         Some(_) => "failed",
         None if *running => "running",
         None => "starting",

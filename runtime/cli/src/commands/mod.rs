@@ -144,7 +144,7 @@ impl Verb {
             Self::Info(Plugin { id }) => info::run(context, &id),
             Self::Enable(command) => command.run(context, true),
             Self::Disable(command) => command.run(context, false),
-            Self::Remove(command) => command.run(context),
+            Self::Remove(command) => command.run(context).await,
             Self::Call(command) => command.run(context).await,
             Self::Serve(command) => serve::run(context, command).await,
             Self::Skill(command) => command.run(context).await,

@@ -16,7 +16,7 @@ pub struct Remove {
 }
 
 impl Remove {
-    pub fn run(self, context: &Context) -> anyhow::Result<Exit> {
+    pub async fn run(self, context: &Context) -> anyhow::Result<Exit> {
         let Self { id, yes, purge } = self;
         let host = context.host()?;
         if !purge {
@@ -30,7 +30,7 @@ impl Remove {
             note!("{id} was not removed. To remove it without being asked, add --yes.");
             return Ok(Exit::ConsentNeeded);
         }
-        host.remove(&id, purge)?;
+        if purge { host.purge(&id).await } else { host.remove(&id) }?;
         context.print(&json!({"id": id, "purged": purge}), |_| match purge {
             true => say!("Removed {id} and its data."),
             false => say!(

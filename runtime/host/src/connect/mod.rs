@@ -229,17 +229,21 @@ impl Connection {
 
 /// Exactly as it is stored. `None` if there is no such file.
 fn read_config(file: &Path) -> Result<Option<String>> {
-    match fs::metadata(file) {
+    check_config(file)?;
+    let bytes = match fs::read(file) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        Ok(found) if !found.is_file() || found.len() > MAX_CONFIG_BYTES => {
-            let problem =
-                format!("it is not a regular file of at most {} MiB", MAX_CONFIG_BYTES >> 20);
-            return Err(stored::damaged(file, problem));
-        }
-        _ => {}
+        read => read.doing("read", file)?,
+    };
+    String::from_utf8(bytes).map(Some).map_err(|_| stored::damaged(file, "it is not UTF-8"))
+}
+
+/// Refuses an agent's file that could not be read quickly.
+pub(crate) fn check_config(file: &Path) -> Result<()> {
+    if file.metadata().is_ok_and(|found| !found.is_file() || found.len() > MAX_CONFIG_BYTES) {
+        let problem = format!("it is not a regular file of at most {} MiB", MAX_CONFIG_BYTES >> 20);
+        return Err(stored::damaged(file, problem));
     }
-    let content = String::from_utf8(fs::read(file).doing("read", file)?);
-    content.map(Some).map_err(|_| stored::damaged(file, "it is not UTF-8"))
+    Ok(())
 }
 
 fn check_writable(writes: &Writes) -> Result<()> {

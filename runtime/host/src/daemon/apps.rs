@@ -1,7 +1,10 @@
 //! Keeps one activated process for each App that is on anywhere.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::pin::pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use plugpen_sandbox::ProgressSink;
@@ -45,6 +48,22 @@ struct Service {
     /// What it was last activated with, or has saved itself.
     settings: Mutex<EntrySettings>,
     problem: Mutex<Option<String>>,
+    is_stopping: AtomicBool,
+}
+
+impl Service {
+    /// Lets its running calls end, but not for ever, since new ones wait.
+    async fn drain(&self, run: Arc<Run>, patience: Duration) {
+        self.is_stopping.store(true, Relaxed);
+        let (peer, mut stopping) = (run.peer.clone(), pin!(run.stop()));
+        if timeout(patience, &mut stopping).await.is_err() {
+            peer.fail_waiting(&Fault::Broken(
+                "was updated or turned off, and could wait no longer for this call".into(),
+            ));
+            stopping.await;
+        }
+        self.is_stopping.store(false, Relaxed);
+    }
 }
 
 impl Catalogue {
@@ -120,7 +139,12 @@ impl Apps {
                 .lock()
                 .take_if(|run| !entry.is_some_and(|entry| entry.plugin.supervisor.has(run)));
             match outdated {
-                Some(run) => run.stop().await,
+                Some(run) => {
+                    let config = &self.host.0.config;
+                    let patience =
+                        if entry.is_some() { config.node_call() } else { config.node_start() };
+                    service.drain(run, patience).await;
+                }
                 None => break catalogue,
             }
         };
@@ -134,13 +158,17 @@ impl Apps {
 
     async fn activate(&self, entry: &Entry, service: &Arc<Service>) -> Result<Arc<Run>, Fault> {
         let host = &*self.host.0;
-        let (run, settings) =
-            (entry.plugin.supervisor.run(host, entry).await?, entry.entry_settings()?);
+        let settings = entry.entry_settings()?;
+        let has_changed =
+            std::mem::replace(&mut *service.settings.lock(), settings.clone()) != settings;
+        // The new settings may be the cure, so they do not wait out its pause.
+        if has_changed && service.problem.lock().is_some() {
+            entry.plugin.supervisor.retire();
+        }
+        let run = entry.plugin.supervisor.run(host, entry).await?;
         let is_known =
             service.run.lock().replace(run.clone()).is_some_and(|known| Arc::ptr_eq(&known, &run));
-        if std::mem::replace(&mut *service.settings.lock(), settings.clone()) == settings
-            && is_known
-        {
+        if is_known && !has_changed {
             return Ok(run);
         }
         settings.hide_in(&run.peer.filter);
@@ -176,11 +204,19 @@ impl Apps {
 
     pub fn statuses(&self) -> Result<Vec<ServiceStatus>> {
         let (catalogue, services) = (self.host.0.catalogue()?, self.services.lock());
-        let statuses = catalogue.apps().map(|entry| {
-            let (id, unknown) = (entry.record.id.to_string(), Arc::default());
+        let stopping = services.iter().filter(|(_, service)| service.is_stopping.load(Relaxed));
+        let mut ids: BTreeSet<_> = stopping.map(|(id, _)| id.clone()).collect();
+        ids.extend(catalogue.apps().map(|entry| entry.record.id.to_string()));
+        let statuses = ids.into_iter().map(|id| {
+            let unknown = Arc::default();
             let service = services.get(&id).unwrap_or(&unknown);
             let running = service.run.lock().as_ref().is_some_and(|run| run.fault().is_none());
-            ServiceStatus { running, problem: service.problem.lock().clone(), id }
+            ServiceStatus {
+                running,
+                stopping: service.is_stopping.load(Relaxed),
+                problem: service.problem.lock().clone(),
+                id,
+            }
         });
         Ok(statuses.collect())
     }

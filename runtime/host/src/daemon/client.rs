@@ -153,7 +153,7 @@ impl Shared {
 impl Host {
     /// Starts the daemon, unless it is running, and keeps it until it is stopped.
     pub async fn start_daemon(&self) -> Result<()> {
-        self.0.reach_daemon(Stay::UntilStopped).await.map(drop)
+        self.0.reach_daemon(Stay::UntilStopped).await?.ask("stay").await.map(drop)
     }
 
     /// Starts the daemon in the background if an App is on anywhere and it is not running.
@@ -186,7 +186,9 @@ impl Host {
         let (path, began) = (self.0.home.daemon_lock(), Instant::now());
         let lock = File::open(&path).doing("open", &path)?;
         // Something that needs an App may have started the next one already.
-        while lock.try_lock_shared().is_err() && !self.0.home.socket().exists() {
+        while link.peer.why_closed().is_none()
+            || (lock.try_lock_shared().is_err() && !self.0.home.socket().exists())
+        {
             if began.elapsed() > PATIENCE {
                 return Err(Error::Invalid(
                     "the daemon is still stopping its Apps; try again".into(),

@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `use` | Passes `method` and `params` to the App of `plugin`, if its copy has `digest` |
 //! | `status` | Returns a [`DaemonStatus`] |
+//! | `stay` | Keeps the daemon until it is stopped |
 //! | `stop` | Stops the daemon |
 //!
 //! It can use plugins and cannot manage them. A caller has checked scopes and arguments, and writes
@@ -50,7 +51,9 @@ pub struct DaemonStatus {
     pub pid: u32,
     /// Its release.
     pub version: String,
-    /// The Apps that are on anywhere.
+    /// Whether it stays when no App is on.
+    pub stays: bool,
+    /// The Apps that are on anywhere, or still stopping.
     pub services: Vec<ServiceStatus>,
 }
 
@@ -61,6 +64,8 @@ pub struct ServiceStatus {
     pub id: String,
     /// Whether it has been activated, and has not ended since.
     pub running: bool,
+    /// Whether its process is to be replaced or turned off, once its running calls have ended.
+    pub stopping: bool,
     /// Why its last start failed.
     pub problem: Option<String>,
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use plugpen_sandbox::{Progress, ProgressSink};
@@ -39,14 +40,18 @@ struct Request {
 struct Daemon {
     apps: Arc<Apps>,
     stopping: Notify,
+    stays: AtomicBool,
 }
 
 impl Host {
     /// Does the daemon's work for this home until `stop` is ready or it is told to stop.
     ///
-    /// It fails if another daemon is running.
+    /// One that is to stay replaces one that is not. Otherwise it fails if another is running.
     pub async fn run_daemon(&self, stay: Stay, stop: impl Future<Output = ()>) -> Result<()> {
-        let home = &self.0.home;
+        let (home, stays) = (&self.0.home, stay == Stay::UntilStopped);
+        if stays && self.daemon_status().await?.is_some_and(|other| !other.stays) {
+            self.stop_daemon().await?;
+        }
         let _lock = take_lock(home).await?;
         let socket = home.socket();
         stored::remove(&socket)?;
@@ -59,8 +64,11 @@ impl Host {
 
         let mut options = Options::new(home.root(), home.root());
         (options.usage, options.sees_every_scope) = (Usage::OneCall, true);
-        let daemon =
-            Arc::new(Daemon { apps: Apps::new(Self::open(options)?), stopping: Notify::new() });
+        let daemon = Arc::new(Daemon {
+            apps: Apps::new(Self::open(options)?),
+            stopping: Notify::new(),
+            stays: stays.into(),
+        });
         let (mut connections, mut ticks, mut stop) =
             (JoinSet::new(), tokio::time::interval(TICK), std::pin::pin!(stop));
         loop {
@@ -70,7 +78,7 @@ impl Host {
                 Some(_) = connections.join_next() => {}
                 Ok((stream, _)) = listener.accept() => drop(connections.spawn(daemon.clone().attend(stream))),
                 _ = ticks.tick() => {
-                    let is_needed = daemon.apps.reconcile() || stay == Stay::UntilStopped;
+                    let is_needed = daemon.apps.reconcile() || daemon.stays.load(Relaxed);
                     // With its home gone, nobody could reach it to stop it.
                     if !is_needed || Stamp::of(&socket) != own {
                         break;
@@ -175,11 +183,13 @@ impl Daemon {
             _ if params["protocol"] != PROTOCOL => Err(failed(
                 "the daemon is of another release; end it with `plugpen daemon stop`".into(),
             )),
+            "stay" => Ok(self.stays.swap(true, Relaxed).into()),
             "status" => {
                 let version = env!("CARGO_PKG_VERSION").into();
                 Ok(json!(DaemonStatus {
                     pid: std::process::id(),
                     version,
+                    stays: self.stays.load(Relaxed),
                     services: self.apps.statuses()?
                 }))
             }

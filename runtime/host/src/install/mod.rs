@@ -10,6 +10,7 @@ mod staging;
 mod sweep;
 
 use std::fs;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use plugpen_manifest::Metadata;
@@ -24,6 +25,9 @@ use crate::error::{Error, IoContext, Result};
 use crate::package::Package;
 use crate::records::{Copy, Record, Records};
 use crate::{Effect, Host};
+
+/// As long as an App may take to end its calls and deactivate.
+const STOP_PATIENCE: Duration = Duration::from_secs(30);
 
 /// How much of what a [`Preview`] asks for the user has agreed to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -125,23 +129,38 @@ impl Host {
         self.0.sweep().map(drop)
     }
 
-    /// Removes a plugin and its grants. Its settings, secrets, storage and log stay unless `purge` is set.
-    pub fn remove(&self, id: &str, purge: bool) -> Result<()> {
-        let home = &self.0.home;
+    /// Removes a plugin and its grants. Its settings, secrets, storage and log stay.
+    pub fn remove(&self, id: &str) -> Result<()> {
         self.change_records(|records| {
-            let removed = records.position(id).map(|index| drop(records.plugins.remove(index)));
-            let purged = id.to_owned().try_into().ok().filter(|_| purge);
-            let folders: Vec<_> = purged
-                .iter()
-                .flat_map(|id| [home.data(id), home.logs(id)])
-                .filter(|folder| folder.exists())
-                .collect();
-            folders
-                .iter()
-                .try_for_each(|folder| fs::remove_dir_all(folder).doing("remove", folder))?;
-            // What an earlier removal left behind can still be purged.
-            if folders.is_empty() { removed } else { Ok(()) }
+            records.position(id).map(|index| drop(records.plugins.remove(index)))
         })?;
         self.0.sweep().map(drop)
+    }
+
+    /// Like [`remove`](Self::remove), and deletes those too, or what an earlier removal left of them.
+    pub async fn purge(&self, id: &str) -> Result<()> {
+        let (home, began) = (&self.0.home, Instant::now());
+        let trusted = self
+            .0
+            .catalogue()?
+            .entry(id)
+            .ok()
+            .filter(|entry| entry.record.is_trusted())
+            .map(|entry| home.packages().join(entry.record.current.digest.as_str()));
+        let removed = match self.remove(id) {
+            Err(error @ Error::NotFound(_)) => Err(error),
+            other => Ok(other?),
+        };
+        // Its programs may save their state as they stop. They hold its copy until they have.
+        while trusted.as_ref().is_some_and(|copy| copy.exists()) && began.elapsed() < STOP_PATIENCE
+        {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            self.0.sweep()?;
+        }
+        let (_lock, id) = (home.lock()?, id.to_owned().try_into().ok());
+        let folders = id.iter().flat_map(|id| [home.data(id), home.logs(id)]);
+        let folders: Vec<_> = folders.filter(|folder| folder.exists()).collect();
+        folders.iter().try_for_each(|folder| fs::remove_dir_all(folder).doing("remove", folder))?;
+        if folders.is_empty() { removed } else { Ok(()) }
     }
 }

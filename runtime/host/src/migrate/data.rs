@@ -5,7 +5,6 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use plugpen_manifest::Dialect;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::catalogue::Entry;
@@ -31,7 +30,7 @@ impl Host {
         if !has_files(from) {
             return Ok(Vec::new());
         }
-        let to = self.data_folder(entry, agent)?;
+        let to = data_folder(entry, agent)?;
         let left = |why: &str| Ok(vec![format!("{} was not copied: {why}", from.display())]);
         if has_files(&to) {
             return left(&format!("plugpen has data for it already, in {}", to.display()));
@@ -66,15 +65,14 @@ impl Host {
         fs::rename(&staged, &to).doing("create", &to)?;
         Ok(notes)
     }
+}
 
-    fn data_folder(&self, entry: &Entry, agent: Client) -> Result<PathBuf> {
-        let variables = entry.variables(&self.0, Dialect::ClaudeCode).into_iter();
-        let mut claudes = variables.filter(|_| agent == Client::Claude);
-        match claudes.find(|(name, _)| *name == "CLAUDE_PLUGIN_DATA") {
-            Some((_, folder)) => create_private_folder(folder.as_ref()).map(|()| folder.into()),
-            None => entry.data_folder(),
-        }
+pub(super) fn data_folder(entry: &Entry, agent: Client) -> Result<PathBuf> {
+    if agent != Client::Claude {
+        return entry.data_folder();
     }
+    let folder = entry.program_data();
+    create_private_folder(&folder).map(|()| folder)
 }
 
 /// `None` if it is over a limit.

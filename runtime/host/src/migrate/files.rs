@@ -4,10 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::connect::check_config;
 use crate::stored;
-
-/// Claude Code keeps its history of projects in the file of its servers' switches.
-const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// `null` if there is no such file, or it is blank.
 pub(super) fn json(path: &Path) -> Result<Value, String> {
@@ -44,10 +42,8 @@ fn malformed(path: &Path, format: &str, line: usize) -> String {
 }
 
 fn text(path: &Path) -> Result<Option<String>, String> {
-    if path.metadata().is_ok_and(|found| !found.is_file() || found.len() > MAX_FILE_BYTES) {
-        let problem = format!("it is not a regular file of at most {} MiB", MAX_FILE_BYTES >> 20);
-        return Err(damaged(path, &problem));
-    }
-    let read = stored::read_text(path).map_err(|error| error.to_string())?;
+    let read = check_config(path)
+        .and_then(|()| stored::read_text(path))
+        .map_err(|error| error.to_string())?;
     Ok(read.map(|(content, ..)| content).filter(|content| !content.trim().is_empty()))
 }

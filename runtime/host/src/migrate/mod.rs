@@ -172,7 +172,7 @@ impl Host {
     fn carry_over(&self, agent: Client, plugin: &Theirs) -> Result<Vec<String>> {
         let catalogue = self.0.catalogue()?;
         let entry = catalogue.entry(plugin.id.as_str())?;
-        let settings = self.carry_settings(entry, &plugin.settings)?;
+        let settings = self.carry_settings(entry, agent, plugin)?;
         let data = self.carry_data(entry, agent, &plugin.data)?;
         Ok([plugin.notes.clone(), settings, data].concat())
     }

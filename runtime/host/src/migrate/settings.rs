@@ -1,11 +1,15 @@
 //! Saves another agent's settings for a plugin. No note or error repeats a value.
 
+use std::path::Path;
+
 use serde_json::{Map, Value};
 
+use super::Theirs;
+use super::data::data_folder;
 use crate::catalogue::Entry;
 use crate::error::{Error, Result};
 use crate::settings::as_typed;
-use crate::{Host, SettingInput};
+use crate::{Client, Host, SettingInput};
 
 #[derive(Default)]
 pub(super) struct Values {
@@ -19,13 +23,15 @@ impl Host {
     pub(super) fn carry_settings(
         &self,
         entry: &Entry,
-        values: &Result<Values, String>,
+        agent: Client,
+        plugin: &Theirs,
     ) -> Result<Vec<String>> {
         let (id, manifest) = (entry.record.id.as_str(), &entry.plugin.package()?.manifest);
         if manifest.settings().all(|settings| settings.properties.is_empty()) {
             return Ok(Vec::new());
         }
-        let Values { plain, secret } = values.as_ref().map_err(|it| Error::Invalid(it.clone()))?;
+        let Values { plain, secret } =
+            plugin.settings.as_ref().map_err(|it| Error::Invalid(it.clone()))?;
         let (saved, mut notes) = (entry.plugin.settings.current()?, Vec::new());
         let plain = plain.iter().filter(|(key, _)| !secret.contains_key(*key));
         for (key, value) in plain.chain(secret).filter(|(_, value)| !value.is_null()) {
@@ -41,7 +47,12 @@ impl Host {
                     format!("only you can name an origin: `plugpen settings {id} set {key} URL`")
                 }
                 Some(_) => {
-                    match self.save_setting(id, key, SettingInput::Typed(&as_typed(value))) {
+                    let mut typed = as_typed(value).to_string();
+                    // Such as a prerequisite's program, which is copied with the rest of its data.
+                    if let Ok(inner) = Path::new(&typed).strip_prefix(&plugin.data) {
+                        typed = data_folder(entry, agent)?.join(inner).to_string_lossy().into();
+                    }
+                    match self.save_setting(id, key, SettingInput::Typed(&typed)) {
                         Ok(()) => continue,
                         Err(Error::Invalid(problem)) => problem,
                         Err(error) => return Err(error),

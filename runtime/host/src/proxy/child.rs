@@ -39,13 +39,18 @@ pub(crate) struct Outputs {
     pub child: Child,
 }
 
-/// Starts `command`, whose folder and environment the caller has set.
-pub(crate) fn start(mut command: Command) -> io::Result<(Process, Outputs)> {
+/// The leader of a new process group, and that group's id. Dropping it ends the group.
+pub(crate) fn start_keeper() -> io::Result<(Child, i32)> {
     let mut keeper = crate::shell::command(KEEPER);
     keeper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     let keeper = keeper.env_clear().current_dir("/").process_group(0).spawn()?;
     let group = keeper.id().and_then(|id| id.try_into().ok()).ok_or(io::ErrorKind::BrokenPipe)?;
+    Ok((keeper, group))
+}
 
+/// Starts `command`, whose folder and environment the caller has set.
+pub(crate) fn start(mut command: Command) -> io::Result<(Process, Outputs)> {
+    let (keeper, group) = start_keeper()?;
     let (its_input, input) = io::pipe()?;
     fcntl_setfl(&input, OFlags::NONBLOCK)?;
     command.stdin(its_input).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -32,13 +32,18 @@ struct Secrets {
     lasting: Vec<String>,
     tokens: Vec<String>,
     scrubber: Option<Arc<Scrubber>>,
+    /// A log comes a line at a time, and languages escape quotes and backslashes each in its own way.
+    pieces: Option<Arc<Scrubber>>,
 }
 
 impl Secrets {
     fn rebuild(&mut self) {
         let all = self.lasting.iter().chain(&self.tokens).map(String::as_str);
         // Building fails only on gigabytes of secrets, which no header or environment holds.
-        self.scrubber = Scrubber::new(all).ok().map(Arc::new).or(self.scrubber.take());
+        self.scrubber = Scrubber::new(all.clone()).ok().map(Arc::new).or(self.scrubber.take());
+        let pieces = all.flat_map(|secret| secret.split(['\n', '\r', '\t', '\\', '"', '\'', '`']));
+        let pieces = pieces.map(str::trim).filter(|piece| piece.len() >= MIN_SECRET_BYTES);
+        self.pieces = Scrubber::new(pieces).ok().map(Arc::new).or(self.pieces.take());
     }
 }
 
@@ -80,7 +85,9 @@ impl Filter {
     }
 
     pub fn log(&self, printed: &[u8]) {
-        let printed = self.text(String::from_utf8_lossy(printed).into_owned());
+        let mut printed = self.text(String::from_utf8_lossy(printed).into_owned());
+        let pieces = self.secrets.lock().pieces.clone();
+        clean(&mut printed, pieces.as_deref());
         let printed = text::head(&printed, MAX_LOGGED_BYTES);
         let mut tail = self.tail.lock();
         for line in printed.lines().filter(|line| !line.trim().is_empty()) {

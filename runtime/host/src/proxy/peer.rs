@@ -251,7 +251,7 @@ impl Peer {
     }
 
     /// Fails the requests that are under way.
-    pub(super) fn fail_waiting(&self, fault: &Fault) {
+    pub fn fail_waiting(&self, fault: &Fault) {
         for waiting in std::mem::take(&mut self.calls.lock().waiting).into_values() {
             waiting.answer.send(Err(fault.clone())).ok();
         }

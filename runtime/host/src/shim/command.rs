@@ -37,16 +37,13 @@ impl Shared {
         let mut command = Command::new(program);
         command.args(&launch.args).current_dir(root).envs(entry.environment(self, Dialect::Kimi)?);
         let (_in_use, input) = (entry.plugin.hold()?, Value::from(arguments.clone()).to_string());
-        let output = shell::run(command, input.as_bytes(), PATIENCE, MAX_OUTPUT_BYTES)
+        let output = shell::run_kept(command, input.as_bytes(), PATIENCE, MAX_OUTPUT_BYTES)
             .await
             .map_err(|failure| {
-                let status = if matches!(failure, Failure::Start(_)) {
-                    Status::Failed
-                } else {
-                    Status::Limit
-                };
-                Stop(status, format!("the command {:?} of {id} {failure}", launch.command))
-            })?;
+            let status =
+                if matches!(failure, Failure::Start(_)) { Status::Failed } else { Status::Limit };
+            Stop(status, format!("the command {:?} of {id} {failure}", launch.command))
+        })?;
         let log = Filter::new(&launch.command, crate::plugin::log(&self.home, id));
         output.stderr.split(|&byte| byte == b'\n').for_each(|line| log.log(line));
         let printed = String::from_utf8_lossy(&output.stdout).trim().to_owned();

@@ -104,8 +104,10 @@ impl Shared {
     pub fn node(&self) -> Result<PathBuf> {
         let name = self.config.node.as_deref().unwrap_or("node".as_ref());
         find_program(name).ok_or_else(|| {
+            let is_daemon = self.viewer().sees_every_scope;
+            let then = if is_daemon { ", and then run `plugpen daemon stop`" } else { "" };
             Error::NotFound(format!(
-                "{} was not found; install Node {OLDEST_NODE} or later, or give its path as `node` in plugpen's config.toml",
+                "{} was not found; install Node {OLDEST_NODE} or later, or give its path as `node` in plugpen's config.toml{then}",
                 name.display()
             ))
         })

@@ -160,17 +160,9 @@ impl Catalogue {
     /// replaced stops when its last call lets go of the old catalogue.
     pub(crate) fn retire_entries(&self, outdated: &Self) {
         for old in outdated.entries.iter().filter(|old| old.plugin.supervisor.is_started()) {
-            let digest = |catalogue: &Self, id: &str| {
-                Some(catalogue.entry(id).ok()?.record.current.digest.clone())
-            };
-            let mut needed = old
-                .plugin
-                .package()
-                .into_iter()
-                .flat_map(|package| package.manifest.dependencies.keys());
             let is_wanted =
                 self.entry(old.record.id.as_str()).is_ok_and(|entry| self.can_use(entry))
-                    && needed.all(|id| digest(self, id.as_str()) == digest(outdated, id.as_str()));
+                    && self.needed_copies(old) == outdated.needed_copies(old);
             if !is_wanted {
                 old.plugin.supervisor.retire();
             }

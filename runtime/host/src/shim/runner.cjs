@@ -15,8 +15,7 @@ const { pathToFileURL } = require("node:url");
 
 const [INPUT, OUTPUT] = [3, 4];
 const LINE_FEED = 10;
-/** Kiki's limit. */
-const MAX_REPLY_LENGTH = 16 << 20;
+const MAX_REPLY_BYTES = 16 << 20;
 /** The code of an error that the entry threw, and of one that it caused. */
 const [THROWN, BROKEN] = [1, 2];
 /** The functions that each kind of contribution needs, other than tools. */
@@ -111,7 +110,7 @@ const [media, messages] = [bridge("media", "generate", "media"), bridge("message
 
 /** @param {string} name */
 function exported(name) {
-  if (typeof entry[name] !== "function") throw new TypeError(`the entry exports no function ${name}`);
+  if (typeof entry[name] !== "function") throw new TypeError(`the entry exports no function ${name}; write \`export function ${name}\``);
   return entry[name];
 }
 
@@ -171,8 +170,8 @@ async function answer(id, method, params) {
     const result = await METHODS[method](params, call, id);
     code = BROKEN;
     const text = stringify(result) ?? "null";
-    if (text.length > MAX_REPLY_LENGTH) {
-      throw new RangeError(`its reply is over the fixed limit of ${MAX_REPLY_LENGTH >> 20} MiB; write large results to a file`);
+    if (Buffer.byteLength(text) > MAX_REPLY_BYTES) {
+      throw new RangeError(`its reply is over the fixed limit of ${MAX_REPLY_BYTES >> 20} MiB; write large results to a file`);
     }
     write(`{"jsonrpc":"2.0","id":${id},"result":${text}}`);
   } catch (error) {
@@ -235,6 +234,18 @@ function take(length, buffer) {
   }
   if (rest.length) pieces.push(Buffer.from(rest));
   return true;
+}
+
+// Node queues what a full pipe does not take, and loses it at a crash. A stream is made when first used.
+for (const name of ["stdout", "stderr"]) {
+  const { get } = Object.getOwnPropertyDescriptor(process, name) ?? {};
+  Object.defineProperty(process, name, {
+    get() {
+      const stream = get?.call(process);
+      stream["_handle"]?.setBlocking(true);
+      return stream;
+    },
+  });
 }
 
 const loading = load();
