@@ -324,4 +324,13 @@ fn peer_python_an_agent_is_served_only_its_own_tools() {
     }
     scratch.run(&["doctor"]).says("mine.yaml").says("has no Typo");
     assert_lacks(&json!(scratch.serve().tools()).to_string(), "agent_mine");
+
+    write(scratch.home.join("agents/later.yaml"), "agent: {tools: ['front:Act']}");
+    write(scratch.home.join("agents/front.py"), "from back import Act");
+    let mut broken = serve_as(&scratch, "later");
+    assert_lacks(&json!(broken.tools()).to_string(), "agent_later");
+    wait_until("it is withheld", || scratch.run(&["doctor"]).printed().contains("'back'"));
+    write(scratch.home.join("agents/back.py"), TOOLS);
+    let mut mended = serve_as(&scratch, "later");
+    wait_until("it is served", || json!(mended.tools()).to_string().contains("agent_later_act"));
 }

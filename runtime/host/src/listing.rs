@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::catalogue::{Catalogue, Entry};
 use crate::error::Result;
-use crate::install::asks;
+use crate::install::{asks, without_query};
 use crate::package::warning;
 use crate::{Ask, Host, Rule};
 
@@ -128,7 +128,7 @@ impl Host {
             summary: summary(&catalogue, entry),
             description: manifest.and_then(|manifest| manifest.metadata.description.clone()),
             reason: entry.position.explain(id),
-            source: entry.record.source.clone(),
+            source: without_query(&entry.record.source),
             location: copy.provenance.location(),
             digest: copy.digest.to_string(),
             tools: entry.plugin.tools().iter().map(ToolInfo::from).collect(),

@@ -385,3 +385,30 @@ fn a_plugin_is_named_as_active_twice_until_one_side_is_off() {
     give(&scratch, KIKI, &text_plugin("notes", "1.0.0"), json!({"enabled": false}));
     scratch.run(&["doctor"]).succeeds().never_says("twice");
 }
+
+#[test]
+fn nothing_leads_back_into_a_linked_home_and_no_credential_is_shown() {
+    let scratch = Scratch::new();
+    symlink(&scratch.sibling, scratch.user_home.join(".kiki")).unwrap();
+    let source = "https://plugins.example/board.zip?token=HUSH";
+    give(&scratch, KIKI, &board("1.0.0"), json!({"originalSource": source}));
+    let mut other = board("1.0.0");
+    other["name"] = "other".into();
+    give(&scratch, KIKI, &other, json!({}));
+    let cards = write(scratch.sibling.join("plugins/data/board/cards"), "my cards");
+    symlink(&cards, cards.with_file_name("latest")).unwrap();
+    symlink("../../installed.json", cards.with_file_name("outside")).unwrap();
+    put(&scratch, ".kiki/config.toml", format!("[plugin_settings.board]\ntitle = {cards:?}"));
+    put(&scratch, ".kiki/credentials.toml", "[plugin_settings.other]\ntitle = 'HUSH'");
+
+    scratch
+        .run(&["migrate", "--trust"])
+        .succeeds()
+        .says("outside still leads to")
+        .never_says("HUSH");
+    let [copy, link] = &holding(&scratch, "my cards")[..] else { panic!("not a file and a link") };
+    assert_eq!(fs::read_link(link).unwrap(), *copy);
+    assert_eq!(setting(&scratch, "board", "title")["value"], json!(copy));
+    assert_eq!(setting(&scratch, "other", "title")["set"], false);
+    scratch.run(&["info", "board", "--json"]).succeeds().never_says("HUSH");
+}

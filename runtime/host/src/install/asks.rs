@@ -73,7 +73,7 @@ fn component_asks(extension: &Extension) -> Vec<Kind> {
 
 impl Ask {
     pub(super) fn replace(source: String) -> Self {
-        Self(Kind::Replace(source))
+        Self(Kind::Replace(super::without_query(&source)))
     }
 
     /// The level of access that it is part of.

@@ -54,10 +54,22 @@ impl Host {
             } else if kind.is_file() {
                 copy_file(path, &copy).doing("copy", path)?;
             } else if kind.is_symlink() {
-                // A link back into the old folder would have the plugin write there.
                 let target = fs::read_link(path).doing("read", path)?;
-                let moved = target.strip_prefix(from).map(|inner| to.join(inner));
-                symlink(moved.as_ref().unwrap_or(&target), copy).doing("copy", path)?;
+                let whole = path.parent().unwrap_or(from).join(&target);
+                let target = match relocated(&whole, from, &to) {
+                    // A link back into the old folder would have the plugin write there.
+                    Some(moved) if target.is_absolute() => moved,
+                    None if target.is_relative() => {
+                        notes.push(format!(
+                            "the copy of the link {} still leads to {}",
+                            path.display(),
+                            whole.display()
+                        ));
+                        whole
+                    }
+                    _ => target,
+                };
+                symlink(target, copy).doing("copy", path)?;
             } else {
                 notes.push(format!("{} is not a regular file, so it was left out", path.display()));
             }
@@ -73,6 +85,21 @@ pub(super) fn data_folder(entry: &Entry, agent: Client) -> Result<PathBuf> {
     }
     let folder = entry.program_data();
     create_private_folder(&folder).map(|()| folder)
+}
+
+/// Where `path` is in the copy `to` of the folder `from`, however it is spelled. `None` if it is outside.
+pub(super) fn relocated(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
+    let mut existing = path.ancestors().filter(|_| path.is_absolute());
+    // The last part may be a link that leads on, or not exist yet.
+    let real = existing.find_map(|start| {
+        let is_link = start == path && start.is_symlink();
+        Some(start.canonicalize().ok().filter(|_| !is_link)?.join(path.strip_prefix(start).ok()?))
+    })?;
+    Some(
+        to.components()
+            .chain(real.strip_prefix(from.canonicalize().ok()?).ok()?.components())
+            .collect(),
+    )
 }
 
 /// `None` if it is over a limit.

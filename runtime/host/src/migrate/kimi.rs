@@ -107,11 +107,14 @@ impl Reader<'_> {
 
 fn values(files: &[Value], id: &PluginId) -> Values {
     let mut values = Values::default();
-    for (key, value) in files.iter().flat_map(|it| members(&it["plugin_settings"][id.as_str()])) {
-        match key.strip_prefix("plugin_").and_then(|rest| rest.strip_suffix("_secret")) {
-            Some(key) => values.secret.insert(key.to_owned(), value.clone()),
-            None => values.plain.insert(key.clone(), value.clone()),
-        };
+    for (name, file) in SETTINGS_FILES.iter().zip(files) {
+        for (key, value) in members(&file["plugin_settings"][id.as_str()]) {
+            let marked = key.strip_prefix("plugin_").and_then(|rest| rest.strip_suffix("_secret"));
+            // Kiki also keeps a plain setting among its credentials if its name looks like one.
+            let is_secret = marked.is_some() || name.ends_with("credentials.toml");
+            let kept = if is_secret { &mut values.secret } else { &mut values.plain };
+            kept.insert(marked.unwrap_or(key).to_owned(), value.clone());
+        }
     }
     values
 }

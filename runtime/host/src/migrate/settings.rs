@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::Theirs;
-use super::data::data_folder;
+use super::data::{data_folder, relocated};
 use crate::catalogue::Entry;
 use crate::error::{Error, Result};
 use crate::settings::as_typed;
@@ -46,11 +46,14 @@ impl Host {
                 Some(_) if manifest.extension.iter().any(|it| it.setting_names_origin(key)) => {
                     format!("only you can name an origin: `plugpen settings {id} set {key} URL`")
                 }
+                Some(_) if value.as_array().into_iter().flatten().any(|item| as_typed(item).contains(',')) => {
+                    "plugpen keeps a list with commas between its items, and one of them holds a comma".into()
+                }
                 Some(_) => {
                     let mut typed = as_typed(value).to_string();
                     // Such as a prerequisite's program, which is copied with the rest of its data.
-                    if let Ok(inner) = Path::new(&typed).strip_prefix(&plugin.data) {
-                        typed = data_folder(entry, agent)?.join(inner).to_string_lossy().into();
+                    if let Some(moved) = relocated(Path::new(&typed), &plugin.data, &data_folder(entry, agent)?) {
+                        typed = moved.to_string_lossy().into();
                     }
                     match self.save_setting(id, key, SettingInput::Typed(&typed)) {
                         Ok(()) => continue,

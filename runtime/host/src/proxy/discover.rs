@@ -44,7 +44,8 @@ impl Catalogue {
     /// Starts the servers that should be asked for their tools, and returns those to wait for.
     pub(crate) fn start_due(&self, host: &Shared) -> Vec<(Arc<Server>, Arc<Run>)> {
         let start = |(entry, server): (&Entry, &Arc<Server>)| {
-            let known = Some(server.recall()).filter(|known| known.is_due())?;
+            let known = Some(server.recall())
+                .filter(|known| known.is_due() || server.doubts(entry, known))?;
             let run = server.start(host, entry).ok()?;
             known.is_worth_waiting_for().then(|| (server.clone(), run))
         };

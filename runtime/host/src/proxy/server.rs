@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -33,6 +34,7 @@ pub(crate) struct Server {
     pub(super) memory: Arc<Memory>,
     folder: PathBuf,
     run: Mutex<Option<Arc<Run>>>,
+    has_doubted: AtomicBool,
 }
 
 impl Server {
@@ -81,6 +83,7 @@ impl Server {
             running: Arc::new(Semaphore::new(MAX_CALLS_OF_ONE_SERVER)),
             spec: Arc::new(spec.clone()),
             run: Mutex::default(),
+            has_doubted: AtomicBool::default(),
             dialect,
             folder,
         }
@@ -115,6 +118,15 @@ impl Server {
     /// While it runs here, what it told this process comes before what it told another.
     pub(super) fn recall(&self) -> Arc<Remembered> {
         if self.is_running() { self.memory.get() } else { self.memory.reload() }
+    }
+
+    /// Whether Python tools are to be listed again, once in this process. The user may have edited
+    /// those outside a package, or installed what a withheld one imports.
+    pub(super) fn doubts(&self, entry: &Entry, known: &Remembered) -> bool {
+        let lacks_some = known.list.as_ref().is_some_and(|list| !list.withheld.is_empty());
+        self.spec.is_python()
+            && (lacks_some || !entry.plugin.is_installed)
+            && !self.has_doubted.swap(true, Relaxed)
     }
 
     pub(super) fn login_folder(&self) -> PathBuf {

@@ -35,6 +35,8 @@ impl Runner {
 
 /// `name` as a shell finds it, but never in a folder that depends on the current one.
 pub(crate) fn find_program(name: &Path) -> Option<PathBuf> {
+    let in_home = name.strip_prefix("~").ok().zip(std::env::home_dir());
+    let name = &in_home.map_or_else(|| name.to_owned(), |(inner, home)| home.join(inner));
     let path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
     let on_path = std::env::split_paths(&path).map(|folder| folder.join(name));
     let is_program = |file: &PathBuf| {
