@@ -6,7 +6,7 @@ use std::{env, fs};
 use serde_json::{Value, json};
 
 use super::machine::{Machine, hook, patch_manifest, texts};
-use crate::support::{Server, assert_has, run, write};
+use crate::support::{Server, assert_has, run, wait_until, write};
 
 const REMOTE: &str = "https://mcp.example.com";
 
@@ -37,7 +37,8 @@ fn claude_package(machine: &Machine, file: &str, content: Value) -> PathBuf {
     folder
 }
 
-/// Installs, lists and serves `tool` with a `PATH` on which its programs could start.
+/// Installs, lists and serves `tool` with a `PATH` on which its programs could start. Only an MCP
+/// server does, when `serve` first needs its tools.
 #[track_caller]
 fn assert_nothing_runs(machine: &Machine, source: &Path) {
     let command = |arguments: &[&str]| {
@@ -49,11 +50,14 @@ fn assert_nothing_runs(machine: &Machine, source: &Path) {
     for arguments in [&install[..], &["list"], &["info", "tool"]] {
         run(&mut command(arguments), "").succeeds().says("tool");
     }
+    assert!(!marker(machine).exists());
+    let has_server = machine.run(&["mcp", "list", "--json"]).succeeds().json() != json!([]);
     let mut server = Server::start(&mut command(&["serve"]));
     server.initialize("2025-11-25");
     server.tools();
+    wait_until("its server has run", || !has_server || marker(machine).exists());
     assert_eq!(server.close(), Some(0));
-    assert!(!marker(machine).exists());
+    assert_eq!(marker(machine).exists(), has_server);
 }
 
 #[track_caller]
