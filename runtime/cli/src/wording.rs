@@ -1,9 +1,12 @@
 //! How several commands show a plugin's own words.
 
 use std::collections::BTreeMap;
+use std::io;
 
 use plugpen_host::ToolInfo;
 use plugpen_manifest::{Contribution, Kind, text};
+
+use crate::terminal::say;
 
 pub fn tool_lines(tools: &[ToolInfo]) -> Vec<String> {
     let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or(0);
@@ -55,10 +58,10 @@ pub fn contribution_lines(contributions: &[Contribution]) -> Vec<String> {
 }
 
 /// A table whose cells are a plugin's own words.
-pub fn columns<const N: usize>(
+pub fn print_columns<const N: usize>(
     headings: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
-) -> Vec<String> {
+) -> io::Result<()> {
     let rows = rows.map(|row| row.map(|cell| summary(&cell)));
     let rows: Vec<_> = [headings.map(String::from)].into_iter().chain(rows).collect();
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
@@ -67,5 +70,5 @@ pub fn columns<const N: usize>(
         let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
         cells.collect::<String>().trim_end().to_owned()
     };
-    rows.iter().map(line).collect()
+    rows.iter().try_for_each(|row| say!("{}", line(row)))
 }

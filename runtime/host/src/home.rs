@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use plugpen_manifest::PluginId;
 
 use crate::error::{IoContext, Result};
+use crate::package::Digest;
 
 #[derive(Clone)]
 pub(crate) struct Home(PathBuf);
@@ -38,6 +39,10 @@ impl Home {
     /// Holds a folder for each managed copy, named by its digest.
     pub fn packages(&self) -> PathBuf {
         self.0.join("packages")
+    }
+
+    pub fn package(&self, digest: &Digest) -> PathBuf {
+        self.packages().join(digest.as_str())
     }
 
     pub fn cache(&self) -> PathBuf {

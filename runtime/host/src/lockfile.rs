@@ -181,9 +181,7 @@ impl Host {
             return check(package).map(|()| (!position.is_on).then_some(Drift::Off));
         }
         let previous = record.previous.as_ref().filter(|copy| copy.digest == locked.digest);
-        match previous
-            .and_then(|copy| Package::load(&self.0.home.packages().join(copy.digest.as_str())).ok())
-        {
+        match previous.and_then(|copy| Package::load(&self.0.home.package(&copy.digest)).ok()) {
             Some(package) => check(&package).map(|()| Some(Drift::Previous)),
             None => Ok(Some(Drift::Different)),
         }

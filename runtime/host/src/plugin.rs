@@ -60,7 +60,7 @@ impl Plugin {
     pub fn new(host: &Shared, record: &Record) -> Self {
         let data = record.data(&host.home);
         Self {
-            copy: host.home.packages().join(record.current.digest.as_str()),
+            copy: host.home.package(&record.current.digest),
             settings: SettingsFiles::new(&data),
             log: log(&host.home, &record.id),
             running: Arc::new(Semaphore::new(MAX_CALLS_OF_ONE_PLUGIN)),

@@ -92,6 +92,12 @@ impl Record {
         self.trusted || self.current.access == AccessLevel::Full
     }
 
+    /// Before its own code runs. Consent is checked at install, but people edit records and copies.
+    pub fn check_trusted(&self) -> Result<()> {
+        let refusal = || Error::Invalid(format!("{} is not trusted", self.id));
+        self.is_trusted().then_some(()).ok_or_else(refusal)
+    }
+
     pub fn switch_to(&mut self, copy: Copy) {
         let before = std::mem::replace(&mut self.current, copy);
         if before.digest != self.current.digest {

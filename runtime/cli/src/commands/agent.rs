@@ -5,7 +5,7 @@ use plugpen_host::Client;
 
 use crate::context::{Context, Exit};
 use crate::terminal::{self, note, say};
-use crate::wording::columns;
+use crate::wording::print_columns;
 
 #[derive(clap::Args)]
 pub struct Agent {
@@ -54,7 +54,7 @@ fn list(context: &Context) -> anyhow::Result<Exit> {
             let from = agent.plugin.clone().unwrap_or_else(|| format!("({})", agent.source));
             [agent.name.clone(), from, agent.description.clone()]
         });
-        columns(["AGENT", "FROM", "DESCRIPTION"], rows).iter().try_for_each(|row| say!("{row}"))
+        print_columns(["AGENT", "FROM", "DESCRIPTION"], rows)
     })
 }
 

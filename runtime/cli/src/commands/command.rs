@@ -1,7 +1,7 @@
 use super::skill::Invocation;
 use crate::context::{Context, Exit};
 use crate::terminal::say;
-use crate::wording::columns;
+use crate::wording::print_columns;
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -33,7 +33,7 @@ impl Command {
                 let hint = command.argument_hint.as_deref().unwrap_or_default();
                 [format!("{}:{} {hint}", command.plugin, command.name), command.description.clone()]
             });
-            columns(["COMMAND", "DESCRIPTION"], rows).iter().try_for_each(|it| say!("{it}"))
+            print_columns(["COMMAND", "DESCRIPTION"], rows)
         })
     }
 }

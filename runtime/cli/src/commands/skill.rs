@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::context::{Context, Exit};
 use crate::terminal::{self, note, say};
-use crate::wording::columns;
+use crate::wording::print_columns;
 
 #[derive(clap::Args)]
 pub struct Skill {
@@ -60,7 +60,7 @@ impl Skill {
                 let from = skill.plugin.clone().unwrap_or_else(|| format!("({})", skill.source));
                 [skill.name.clone(), from, skill.description.clone()]
             });
-            columns(["SKILL", "FROM", "DESCRIPTION"], rows).iter().try_for_each(|it| say!("{it}"))
+            print_columns(["SKILL", "FROM", "DESCRIPTION"], rows)
         })
     }
 }

@@ -114,7 +114,7 @@ impl Host {
                 ))
             };
             let earlier = record.previous.clone().ok_or_else(none)?;
-            Package::load(&self.0.home.packages().join(earlier.digest.as_str()))?;
+            Package::load(&self.0.home.package(&earlier.digest))?;
             record.switch_to(earlier);
             Ok(())
         })
@@ -146,7 +146,7 @@ impl Host {
             .entry(id)
             .ok()
             .filter(|entry| entry.record.is_trusted())
-            .map(|entry| home.packages().join(entry.record.current.digest.as_str()));
+            .map(|entry| home.package(&entry.record.current.digest));
         let removed = match self.remove(id) {
             Err(error @ Error::NotFound(_)) => Err(error),
             other => Ok(other?),

@@ -91,7 +91,7 @@ impl Staged {
 
     /// Makes it a managed copy. The caller holds the home's lock.
     pub fn keep(self, home: &Home) -> Result<()> {
-        let copy = home.packages().join(self.digest.as_str());
+        let copy = home.package(&self.digest);
         if copy.exists() {
             if is_whole(&copy, &self.digest, home) {
                 return Ok(());

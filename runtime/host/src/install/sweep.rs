@@ -20,8 +20,7 @@ impl Shared {
             .plugins
             .iter()
             .flat_map(|record| record.previous.iter().chain([&record.current]));
-        let kept: HashSet<_> =
-            copies.map(|copy| self.home.packages().join(copy.digest.as_str())).collect();
+        let kept: HashSet<_> = copies.map(|copy| self.home.package(&copy.digest)).collect();
         let mut in_use = 0;
         for copy in entries(&self.home.packages()).filter(|copy| !kept.contains(copy)) {
             match File::open(&copy) {

@@ -26,9 +26,7 @@ impl Shared {
         arguments: &Map<String, Value>,
     ) -> Result<Vec<Content>, Stop> {
         let (id, root) = (&entry.record.id, entry.root());
-        if !entry.record.is_trusted() {
-            return Err(Stop(Status::Failed, format!("{id} is not trusted")));
-        }
+        entry.record.check_trusted()?;
         let program = if launch.command.contains('/') {
             root.join(&launch.command)
         } else {

@@ -44,11 +44,7 @@ impl Entry {
         let id = &self.record.id;
         self.plugin.package()?;
         let node = self.node().ok_or_else(|| Error::NotFound(format!("{id} has no Node entry")))?;
-        // Consent is checked at install, but people edit records and copies.
-        self.record
-            .is_trusted()
-            .then_some(node)
-            .ok_or_else(|| Error::Invalid(format!("{id} is not trusted")))
+        self.record.check_trusted().map(|()| node)
     }
 
     /// Whether it is an App, which lives in the daemon.

@@ -22,10 +22,7 @@ impl Entry {
         tools: &[PythonTool],
         dialect: Dialect,
     ) -> Result<Command> {
-        // Consent is checked at install, but people edit records and copies.
-        if !self.record.is_trusted() {
-            return Err(Error::Invalid(format!("{} is not trusted", self.record.id)));
-        }
+        self.record.check_trusted()?;
         let mut command = RUNNER.command(&host.home, &host.python()?)?;
         command.arg(&host.workspace.path).args(tools.iter().map(|tool| json!(tool).to_string()));
         if self.plugin.is_installed {
