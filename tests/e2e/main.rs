@@ -9,6 +9,7 @@ mod life;
 mod node;
 mod proxy;
 mod python;
+mod review;
 mod sandboxed_hooks;
 mod sources;
 mod support;

@@ -59,8 +59,8 @@ impl Agreement {
 
 /// What is asked for comes last, so that no amount of the plugin's own text scrolls it away.
 pub fn show(preview: &Preview) -> io::Result<()> {
-    let Preview { metadata, source, location, difference, .. } = preview;
-    let is_update = difference.replaces.as_ref() == Some(source);
+    let Preview { metadata, location, difference, .. } = preview;
+    let is_update = difference.is_update;
     let before = difference
         .installed_version
         .as_deref()
@@ -80,6 +80,7 @@ pub fn show(preview: &Preview) -> io::Result<()> {
         say!("{line}")?;
     }
     preview.diagnostics.iter().try_for_each(|diagnostic| say!("{diagnostic}"))?;
+    terminal::write_page(&terminal::screen().preview(&preview.findings))?;
     if let Some(other) = difference.replaces.as_ref().filter(|_| !is_update) {
         say!(
             "It replaces the plugin from {other}, and gets none of its grants, settings, secrets or storage."

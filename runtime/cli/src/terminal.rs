@@ -4,6 +4,7 @@ use std::io::{self, BufRead, IsTerminal, Read, Write};
 
 use anyhow::{Context, ensure};
 use plugpen_manifest::text;
+use plugpen_review::render;
 
 use crate::status_line;
 
@@ -58,4 +59,22 @@ pub fn read_input() -> anyhow::Result<String> {
         MAX_INPUT_BYTES >> 20
     );
     Ok(text::decode(&bytes).context("standard input is not UTF-8; save it as UTF-8")?.into_owned())
+}
+
+/// How a review is laid out on standard output.
+pub fn screen() -> render::Terminal {
+    let size = rustix::termios::tcgetwinsize(io::stdout()).ok();
+    let is_set = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    render::Terminal {
+        width: size.map(|size| size.ws_col.into()).filter(|columns| *columns > 0),
+        colour: io::stdout().is_terminal()
+            && is_set("NO_COLOR").is_none()
+            && is_set("TERM").is_none_or(|kind| kind != "dumb"),
+    }
+}
+
+/// A report has escaped the plugin's words, and its own colours must get through.
+pub fn write_page(page: &str) -> io::Result<()> {
+    status_line::clear();
+    io::stdout().write_all(page.as_bytes())
 }

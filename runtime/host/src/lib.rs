@@ -54,6 +54,7 @@ mod policy;
 pub mod proxy;
 mod reach;
 mod records;
+mod review;
 mod scopes;
 mod segments;
 mod served;
@@ -83,6 +84,7 @@ pub use plugpen_sandbox::{
     Content, ImageFormat, Progress, ProgressSink, Reason, Refusal, Resolver, Target, Usage,
 };
 pub use plugpen_sources::{Download, Marketplace};
+pub use review::{Baseline, Verified};
 pub use scopes::Scope;
 pub use served::ServedTool;
 pub use settings::{SettingInfo, SettingInput};

@@ -61,6 +61,19 @@ impl Origin {
         self == other || (below && self.secure == other.secure && self.port == other.port)
     }
 
+    /// The domain that it stands for every name beneath, if it is a wildcard.
+    pub fn wildcard_domain(&self) -> Option<&str> {
+        match &self.host {
+            Host::Domain(name) if self.wildcard => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Whether it spells out an address of this machine or its network.
+    pub fn is_local(&self) -> bool {
+        !self.addresses().into_iter().all(crate::is_public)
+    }
+
     /// Whether requests to it use TLS.
     pub fn is_secure(&self) -> bool {
         self.secure

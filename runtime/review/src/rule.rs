@@ -1,5 +1,7 @@
 //! What a review looks for. Each module keeps the rules that it applies.
 
+use std::fmt;
+
 use serde::{Serialize, Serializer};
 
 /// How much a finding should worry a reviewer.
@@ -12,6 +14,16 @@ pub enum Severity {
     Medium,
     /// A sound plugin almost never does this.
     High,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+        })
+    }
 }
 
 /// One kind of finding.
@@ -29,11 +41,12 @@ pub struct Rule {
 
 impl Rule {
     /// Every rule, by subject.
-    pub const SUBJECTS: [(&str, &[&Self]); 4] = [
+    pub const SUBJECTS: [(&str, &[&Self]); 5] = [
+        ("Permissions and components", crate::reach::RULES),
         ("Commands and programs", crate::programs::RULES),
         ("JavaScript", crate::javascript::RULES),
         ("Text", crate::prose::RULES),
-        ("What could not be read", &[&UNREADABLE]),
+        ("The package", crate::package::RULES),
     ];
 }
 

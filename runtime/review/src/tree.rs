@@ -1,8 +1,8 @@
 //! The files of a package. It is a copy that plugpen made, so it holds no links and does not change.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+use walkdir::os::unix::MetadataExt;
 
 use walkdir::WalkDir;
 

@@ -56,7 +56,7 @@ impl From<wasmtime::Error> for ComponentError {
 }
 
 /// What a component offers.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Exports {
     /// plugpen's `tools` interface, whose tools the manifest lists.

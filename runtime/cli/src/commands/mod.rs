@@ -24,6 +24,7 @@ mod prerequisites;
 mod prompt;
 mod reload;
 mod remove;
+mod review;
 mod rollback;
 mod serve;
 mod settings;
@@ -32,6 +33,7 @@ mod status;
 mod sync;
 mod trust;
 mod update;
+mod verify;
 
 use anyhow::Context as _;
 use plugpen_host::Effect;
@@ -43,6 +45,14 @@ pub enum Verb {
     /// Preview a plugin, agree to what it asks for, and install or update it
     #[command(after_help = "Example: plugpen install ./table-audit --allow --enable")]
     Install(install::Install),
+    /// Say what a plugin can reach and what is suspicious in it, without running it
+    #[command(after_help = "Example: plugpen review ./table-audit --against table-audit")]
+    Review(review::Review),
+    /// Check that installed copies still match what was approved
+    Verify {
+        /// Only this plugin
+        id: Option<String>,
+    },
     /// List the installed plugins
     List,
     /// Show a plugin's tools, permissions and problems
@@ -122,6 +132,8 @@ pub enum Verb {
     Build(build::Build),
     #[command(hide = true, name = plugpen_host::COMPILER_VERB)]
     Compile { max_bytes: u64, max_cpu_seconds: u64 },
+    #[command(hide = true, name = plugpen_review::PARSER_VERB)]
+    Parse,
 }
 
 #[derive(clap::Args)]
@@ -134,6 +146,9 @@ impl Verb {
     pub async fn run(self, context: &Context) -> anyhow::Result<Exit> {
         match self {
             Self::Install(command) => stoppable(command.run(context)).await,
+            Self::Review(command) => stoppable(command.run(context)).await,
+            Self::Verify { id } => verify::run(context, id.as_deref()).await,
+            Self::Parse => Ok(plugpen_review::run_parser().map(|()| Exit::Done)?),
             Self::Update(command) => stoppable(command.run(context)).await,
             Self::Sync(command) => stoppable(command.run(context)).await,
             Self::Migrate(command) => stoppable(command.run(context)).await,

@@ -73,9 +73,8 @@ impl Sync {
                 (serde_json::to_value(locked)?, format!("roll {id} back and turn it on here"))
             }
         };
-        if preview.as_ref().map_or(drift == Drift::Previous, |preview| {
-            preview.difference.replaces.as_ref() == Some(&preview.source)
-        }) {
+        if preview.as_ref().map_or(drift == Drift::Previous, |preview| preview.difference.is_update)
+        {
             context.tell("The project chose this version. It keeps your grants and secrets, and runs in your other workspaces too.")?;
         }
         let needed = if drift == Drift::Off { Consent::Given } else { host.consent_for(locked)? };

@@ -73,7 +73,11 @@ fn component_asks(extension: &Extension) -> Vec<Kind> {
 
 impl Ask {
     pub(super) fn replace(source: String) -> Self {
-        Self(Kind::Replace(super::without_query(&source)))
+        Self(Kind::Replace(source))
+    }
+
+    pub(crate) fn into_request(self) -> Request {
+        Request { access: self.access(), key: self.key(), words: self.to_string() }
     }
 
     /// The level of access that it is part of.
@@ -144,11 +148,7 @@ impl fmt::Display for Ask {
         let verb =
             |access| if access == Access::Write { "read, change and delete" } else { "read" };
         let caution = |source: &OriginSource| match source {
-            OriginSource::Fixed(origin)
-                if !origin.addresses().into_iter().all(plugpen_manifest::is_public) =>
-            {
-                " (on this machine or its network)"
-            }
+            OriginSource::Fixed(origin) if origin.is_local() => " (on this machine or its network)",
             OriginSource::Fixed(origin) if !origin.is_secure() => " (not encrypted)",
             _ => "",
         };

@@ -81,7 +81,7 @@ impl Resolved {
     }
 }
 
-pub(super) fn current_folder() -> Result<PathBuf> {
+pub(crate) fn current_folder() -> Result<PathBuf> {
     std::env::current_dir().doing("open", ".".as_ref())
 }
 
@@ -99,7 +99,7 @@ impl Host {
         Ok(self.0.fetcher.marketplace(location, &base, &home.marketplaces()).await?)
     }
 
-    pub(super) async fn resolve(
+    pub(crate) async fn resolve(
         &self,
         wanted: Wanted,
         base: &Path,

@@ -4,6 +4,7 @@
 //! stops a process, each plugin is whole, at its old version or its new one.
 
 mod asks;
+mod contents;
 mod fetch;
 mod preview;
 mod staging;
@@ -17,10 +18,11 @@ use plugpen_manifest::Metadata;
 
 pub use self::asks::Ask;
 pub(crate) use self::asks::asks;
+pub(crate) use self::contents::Contents;
 pub use self::fetch::Wanted;
-pub(crate) use self::fetch::{Provenance, Resolved, entry_identity, without_query};
+pub(crate) use self::fetch::{Provenance, Resolved, current_folder, entry_identity, without_query};
 pub use self::preview::{Difference, Preview};
-pub(crate) use self::staging::Scratch;
+pub(crate) use self::staging::{Purpose, Scratch, Staged};
 use crate::error::{Error, IoContext, Result};
 use crate::package::Package;
 use crate::records::{Copy, Record, Records};

@@ -6,10 +6,11 @@ use plugpen_manifest::skills::Survey;
 use plugpen_manifest::{
     AccessLevel, Contribution, Diagnostic, Diagnostics, Extension, Manifest, ManifestFile, Metadata,
 };
-use serde::Serialize;
+use plugpen_review::{Cause, Finding};
+use serde::{Serialize, Serializer};
 
-use super::fetch::{Provenance, Resolved, current_folder};
-use super::staging::{Scratch, Staged};
+use super::fetch::{Provenance, Resolved, current_folder, without_query};
+use super::staging::{Purpose, Scratch, Staged};
 use super::{Ask, Consent, Wanted, asks};
 use crate::call::Checker;
 use crate::error::{Error, Result};
@@ -30,6 +31,7 @@ pub struct Preview {
     #[serde(flatten)]
     pub metadata: Metadata,
     /// What consent, grants and secrets are tied to.
+    #[serde(serialize_with = "hiding_query")]
     pub source: String,
     /// The exact path, address or revision that was read.
     pub location: String,
@@ -47,6 +49,8 @@ pub struct Preview {
     /// How it differs from what is installed.
     #[serde(flatten)]
     pub difference: Difference,
+    /// What a review of it finds, the gravest first.
+    pub findings: Vec<Finding>,
     /// What has no effect, or was left out.
     pub diagnostics: Vec<Diagnostic>,
     #[serde(skip)]
@@ -63,8 +67,10 @@ pub struct Difference {
     pub new_permissions: Vec<Ask>,
     /// What that version has, and this one does not ask for.
     pub dropped_permissions: Vec<Ask>,
-    /// The source of the installed plugin.
+    /// The source of the installed plugin, without a URL's query.
     pub replaces: Option<String>,
+    /// That source is this one.
+    pub is_update: bool,
     /// Its version.
     pub installed_version: Option<String>,
     /// These very files are installed already, from this source.
@@ -91,7 +97,7 @@ impl Host {
         let word = Some(wanted.source.trim().to_owned()).filter(|word| !word.contains(['/', '.']));
         let mut preview = self.preview_from(wanted, &current_folder()?).await?;
         let Some(word) = word else { return Ok(preview) };
-        let (id, replaces) = (&preview.metadata.id, preview.difference.replaces.as_ref());
+        let (id, difference) = (&preview.metadata.id, &preview.difference);
         match &preview.provenance.follows.marketplace {
             // A project can have a folder named like a well-known plugin.
             None if preview.access == AccessLevel::Full => {
@@ -104,7 +110,8 @@ impl Host {
                 .push(warning(format!("this is the folder ./{word}, not a marketplace's entry"))),
             Some(_)
                 if id.as_str() != word
-                    && replaces.is_some_and(|other| *other != preview.source) =>
+                    && difference.replaces.is_some()
+                    && !difference.is_update =>
             {
                 return Err(Error::Invalid(format!(
                     "the entry {word} holds a plugin called {id}, and would replace yours; remove {id} first if you want that"
@@ -122,9 +129,7 @@ impl Host {
         let downloads = Scratch::new(&self.0.home)?;
         let resolved = self.resolve(follows, self.0.home.root(), downloads.path()).await?;
         let preview = self.preview_resolved(resolved.through(through), Some(downloads)).await?;
-        if preview.metadata.id.as_str() != id
-            || preview.difference.replaces.as_ref() != Some(&preview.source)
-        {
+        if preview.metadata.id.as_str() != id || !preview.difference.is_update {
             let Preview { location, metadata, .. } = &preview;
             return Err(Error::Invalid(format!(
                 "its source now leads to {} at {location}, which would inherit nothing from {id}; install it if you want that",
@@ -144,21 +149,18 @@ impl Host {
 
     pub(crate) async fn preview_resolved(
         &self,
-        Resolved { path, name, identity, provenance, warnings }: Resolved,
+        resolved: Resolved,
         downloads: Option<Scratch>,
     ) -> Result<Preview> {
+        let staged = Staged::new(&resolved, downloads.as_ref(), Purpose::Install, &self.0.home)?;
+        let Resolved { path, identity, provenance, warnings, .. } = resolved;
         let location = provenance.location();
-        // The user knows a download by its address, and its folder here is about to be removed.
-        let renamed = |error: Error| {
-            Error::Invalid(error.to_string().replace(&*path.to_string_lossy(), &location))
-        };
-        let is_download = downloads.as_ref().is_some_and(|it| path.starts_with(it.path()));
-        let staged = Staged::copy(&path, &name, !is_download, &self.0.home)
-            .map_err(|error| if is_download { renamed(error) } else { error })?;
         // Copying does not yield, so a caller that gave up meanwhile stops here.
         tokio::task::yield_now().await;
         let files = staged.folder().join(FILES);
-        let mut file = ManifestFile::read(&files)?;
+        let mut file = ManifestFile::read(&files).map_err(|error| {
+            Diagnostics::error(error.0[0].message.replace(&*files.to_string_lossy(), &location))
+        })?;
         let inner = file.path.strip_prefix(&files).unwrap_or(&file.path);
         file.path =
             if path.is_dir() { Path::new(&location).join(inner) } else { location.clone().into() };
@@ -171,7 +173,10 @@ impl Host {
                 "{location} is over the fixed limit of {MAX_ASKS} things that a plugin may ask for"
             )));
         }
-        let warnings = warnings.into_iter().map(warning).collect();
+        let left_out = staged.left_out.iter().filter(|it| it.cause != Cause::BuildFolder);
+        let left_out = left_out.map(|it| format!("{} {}, so it was left out", it.path, it.cause));
+        let warnings = left_out.chain(warnings).map(warning).collect();
+        let findings = self.0.open_staged(&staged, location.clone())?.review(None).await?.findings;
         let catalogue = self.0.catalogue()?;
         let installed = catalogue.entry(manifest.metadata.id.as_str()).map(|entry| &entry.record);
         let is_trusted = manifest.access() == AccessLevel::Full
@@ -190,13 +195,8 @@ impl Host {
             access: manifest.access(),
             tools: package.tools().iter().map(ToolInfo::from).collect(),
             contributions,
-            diagnostics: [
-                manifest.warnings.clone(),
-                diagnostics,
-                staged.warnings.clone(),
-                warnings,
-            ]
-            .concat(),
+            diagnostics: [manifest.warnings.clone(), diagnostics, warnings].concat(),
+            findings,
             location,
             asks,
             staged,
@@ -266,7 +266,7 @@ impl Shared {
         let same_source = installed.filter(|entry| entry.record.source == source);
         let package = same_source.and_then(|entry| entry.plugin.package().ok());
         let agreed = package.map(|package| asks(&package.manifest)).unwrap_or_default();
-        let replaces = installed.map(|entry| entry.record.source.clone());
+        let replaces = installed.map(|entry| without_query(&entry.record.source));
         let taking_over = replaces.clone().filter(|_| same_source.is_none()).map(Ask::replace);
         Ok(Difference {
             new_permissions: beyond(wanted, &agreed).chain(taking_over).collect(),
@@ -274,6 +274,7 @@ impl Shared {
             installed_version: installed.and_then(|entry| entry.record.current.version.clone()),
             unchanged: package.is_some()
                 && same_source.is_some_and(|entry| entry.record.current.digest == *digest),
+            is_update: same_source.is_some(),
             replaces,
         })
     }
@@ -281,4 +282,8 @@ impl Shared {
 
 fn beyond(asks: &[Ask], others: &[Ask]) -> impl Iterator<Item = Ask> {
     asks.iter().filter(|ask| !others.iter().any(|other| other.includes(ask))).cloned()
+}
+
+fn hiding_query<S: Serializer>(source: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&without_query(source))
 }

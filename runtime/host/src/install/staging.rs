@@ -5,19 +5,21 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
-use plugpen_manifest::{Diagnostic, ImpliedManifest, MANIFEST_FILES, ManifestFile, PluginId};
+use plugpen_manifest::{ImpliedManifest, MANIFEST_FILES, ManifestFile, PluginId, is_package};
+use plugpen_review::{Cause, LeftOut};
 use plugpen_sandbox::is_secret_path;
 use plugpen_sources::{MAX_PACKAGE_BYTES, MAX_PACKAGE_ENTRIES};
 use serde_json::json;
-use sha2::{Digest as _, Sha256};
 use tempfile::TempDir;
 use walkdir::{DirEntry, WalkDir};
 
+use super::Resolved;
+use super::contents::{self, Content, Contents};
 use crate::cache;
 use crate::error::{Error, IoContext, Result};
 use crate::home::{Home, create_private_folder};
 use crate::lockfile::LOCK_FILE;
-use crate::package::{Digest, FILES, Package, warning};
+use crate::package::{COMPONENT_FACTS, Digest, FILES};
 
 const BARE_COMPONENT: &str = "plugin.wasm";
 
@@ -43,29 +45,57 @@ impl Scratch {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// The secret files of a user's own folder are left out.
+    Install,
+    /// They are not, as the folder may be a clone of what others will download whole.
+    Review,
+}
+
 /// A copy that is removed again unless it is kept.
-pub(super) struct Staged {
+pub(crate) struct Staged {
     folder: Scratch,
+    contents: Contents,
     pub digest: Digest,
-    pub warnings: Vec<Diagnostic>,
+    pub left_out: Vec<LeftOut>,
 }
 
 impl Staged {
-    /// `is_users` says that `source` is a folder of the user's, and not a download. The end of
-    /// `name` names a package that has no manifest.
-    pub fn copy(source: &Path, name: &str, is_users: bool, home: &Home) -> Result<Self> {
+    /// `downloads` is where a download would be.
+    pub fn new(
+        source: &Resolved,
+        downloads: Option<&Scratch>,
+        purpose: Purpose,
+        home: &Home,
+    ) -> Result<Self> {
+        let Resolved { path, name, provenance, .. } = source;
+        let is_download = downloads.is_some_and(|it| path.starts_with(it.path()));
+        // The user knows a download by its address, and its folder here is about to be removed.
+        let renamed = |error: Error| {
+            Error::Invalid(
+                error.to_string().replace(&*path.to_string_lossy(), &provenance.location()),
+            )
+        };
+        Self::copy(path, name, is_download || purpose == Purpose::Review, home)
+            .map_err(|error| if is_download { renamed(error) } else { error })
+    }
+
+    /// The end of `name` names a package that has no manifest.
+    fn copy(source: &Path, name: &str, keeps_secrets: bool, home: &Home) -> Result<Self> {
         let last_part = name.split('?').next().map(Path::new).and_then(Path::file_stem);
         let implied = ImpliedManifest::of(source, &last_part.unwrap_or_default().to_string_lossy());
         // Before anything is copied, since a folder that is not a plugin may be of any size.
         let bare_manifest = match implied {
             Some(_) => None,
+            None if is_package(source) => None,
             None if source.is_dir() => ManifestFile::read(source).map(|_| None)?,
             None => Some(bare_manifest(source)?),
         };
         let folder = Scratch::new(home)?;
         let files = folder.path().join(FILES);
         create_private_folder(&files)?;
-        let mut copier = Copier { keeps_secrets: !is_users, ..Copier::new(Some(&files)) };
+        let mut copier = Copier::new(&files, keeps_secrets);
         match bare_manifest {
             None => copier.copy_folder(source, home)?,
             Some(manifest) => {
@@ -79,10 +109,9 @@ impl Staged {
         }
         if let Some(ImpliedManifest { path, content }) = implied {
             copier.add(path.as_ref(), content.as_bytes(), false)?;
-            // The digest takes files in the order of their paths.
-            copier.hasher = Copier::digest(&files, home)?;
         }
-        Ok(Self { digest: copier.hasher.into(), warnings: copier.warnings, folder })
+        let Copier { contents, left_out, .. } = copier;
+        Ok(Self { digest: contents.digest(), contents, left_out, folder })
     }
 
     pub fn folder(&self) -> &Path {
@@ -93,19 +122,21 @@ impl Staged {
     pub fn keep(self, home: &Home) -> Result<()> {
         let copy = home.package(&self.digest);
         if copy.exists() {
-            if is_whole(&copy, &self.digest, home) {
+            if self.is_same_as(&copy) {
                 return Ok(());
             }
             fs::remove_dir_all(&copy).doing("replace", &copy)?;
         }
+        self.contents.save(self.folder.path())?;
         fs::rename(self.folder.path(), &copy).doing("create", &copy)
     }
-}
 
-/// Installing again must mend a copy that was changed or cut short.
-fn is_whole(copy: &Path, digest: &Digest, home: &Home) -> bool {
-    Package::load(copy).is_ok()
-        && Copier::digest(&copy.join(FILES), home).is_ok_and(|found| Digest::from(found) == *digest)
+    /// Installing again must mend a copy that was changed or cut short.
+    fn is_same_as(&self, copy: &Path) -> bool {
+        let facts = |copy: &Path| fs::read(copy.join(COMPONENT_FACTS)).ok();
+        facts(copy) == facts(self.folder())
+            && Contents::of(&copy.join(FILES)).is_ok_and(|found| found.digest() == self.digest)
+    }
 }
 
 fn bare_manifest(component: &Path) -> Result<String> {
@@ -140,32 +171,19 @@ fn holds_users_secrets(source: &Path, entry: &DirEntry) -> bool {
 }
 
 struct Copier<'a> {
-    /// `None` only works out the digest.
-    to: Option<&'a Path>,
-    hasher: Sha256,
+    to: &'a Path,
+    contents: Contents,
     bytes: u64,
-    warnings: Vec<Diagnostic>,
+    left_out: Vec<LeftOut>,
     buffer: Vec<u8>,
     /// A guest can read its whole package, and a plugin's folder may also be a workspace.
     keeps_secrets: bool,
 }
 
 impl<'a> Copier<'a> {
-    fn new(to: Option<&'a Path>) -> Self {
-        Self {
-            to,
-            hasher: Sha256::new(),
-            bytes: 0,
-            warnings: Vec::new(),
-            buffer: vec![0; 128 << 10],
-            keeps_secrets: true,
-        }
-    }
-
-    fn digest(files: &Path, home: &Home) -> Result<Sha256> {
-        let mut reader = Self::new(None);
-        reader.copy_folder(files, home)?;
-        Ok(reader.hasher)
+    fn new(to: &'a Path, keeps_secrets: bool) -> Self {
+        let (contents, bytes, left_out) = Default::default();
+        Self { to, contents, bytes, left_out, buffer: vec![0; 128 << 10], keeps_secrets }
     }
 
     /// A link that stays in the package becomes a copy of its target, and any other is left out.
@@ -186,7 +204,10 @@ impl<'a> Copier<'a> {
                 Some(Ok(entry)) => entry,
                 Some(Err(error)) => match error.path().filter(|path| path.is_symlink()) {
                     Some(link) => {
-                        self.leave_out(link, "is a link that leads nowhere or in a circle");
+                        self.leave_out(
+                            link.strip_prefix(source).unwrap_or(link),
+                            Cause::BrokenLink,
+                        );
                         continue;
                     }
                     None => return Err(io::Error::other(error)).doing("read", source),
@@ -196,22 +217,18 @@ impl<'a> Copier<'a> {
             let inner = path.strip_prefix(source).unwrap_or(path);
             let leaves =
                 entry.path_is_symlink() && !path.canonicalize().is_ok_and(|target| is_own(&target));
-            if leaves {
-                self.leave_out(path, "is a link that leads out of the package");
-            }
-            let is_secret = !self.keeps_secrets
-                && !leaves
-                && is_own(path)
-                && holds_users_secrets(source, &entry);
-            if is_secret {
-                self.leave_out(path, "has a name that marks it as holding secrets");
-            }
-            // Cargo and other build tools mark their output folders with this file.
-            if leaves
-                || is_secret
-                || !is_own(path)
-                || (kind.is_dir() && path.join("CACHEDIR.TAG").exists())
-            {
+            let cause = match is_own(path) {
+                _ if leaves => Some(Cause::OuterLink),
+                false => None,
+                true if !self.keeps_secrets && holds_users_secrets(source, &entry) => {
+                    Some(Cause::Secret)
+                }
+                // Cargo and other build tools mark their output folders with this file.
+                true => (kind.is_dir() && path.join("CACHEDIR.TAG").exists())
+                    .then_some(Cause::BuildFolder),
+            };
+            if cause.is_some() || !is_own(path) {
+                cause.into_iter().for_each(|cause| self.leave_out(inner, cause));
                 if kind.is_dir() {
                     walk.skip_current_dir();
                 }
@@ -221,10 +238,10 @@ impl<'a> Copier<'a> {
             } else if kind.is_file() {
                 let file = File::open(path).doing("read", path)?;
                 let metadata = file.metadata().doing("read", path)?;
-                self.check_size(metadata.len())?;
+                check_size(self.bytes.saturating_add(metadata.len()))?;
                 self.add(inner, file, metadata.mode() & 0o100 != 0)?;
             } else {
-                self.leave_out(path, "is not a regular file");
+                self.leave_out(inner, Cause::Special);
             }
         }
         Err(Error::Invalid(format!(
@@ -233,43 +250,31 @@ impl<'a> Copier<'a> {
         )))
     }
 
-    fn leave_out(&mut self, path: &Path, why: &str) {
-        self.warnings.push(warning(format!("{} {why}, so it was left out", path.display())));
+    fn leave_out(&mut self, inner: &Path, cause: Cause) {
+        self.left_out.push(LeftOut { path: inner.to_string_lossy().into_owned(), cause });
     }
 
-    fn check_size(&self, more: u64) -> Result<()> {
-        if self.bytes.saturating_add(more) > MAX_PACKAGE_BYTES {
-            return Err(Error::Invalid(format!(
-                "the package is over the fixed limit of {} MiB",
-                MAX_PACKAGE_BYTES >> 20
-            )));
-        }
+    fn add(&mut self, inner: &Path, contents: impl Read, is_executable: bool) -> Result<()> {
+        let (path, mode) = (self.to.join(inner), if is_executable { 0o500 } else { 0o400 });
+        let open = || File::options().write(true).create_new(true).mode(mode).open(&path);
+        let create = |_| fs::create_dir_all(path.parent().unwrap_or(self.to)).and_then(|()| open());
+        let mut copy = open().or_else(create).doing("copy", inner)?;
+        let sha256 = contents::hash(contents, inner, &mut self.buffer, |piece| {
+            self.bytes += piece.len() as u64;
+            check_size(self.bytes)?;
+            copy.write_all(piece).doing("copy", inner)
+        })?;
+        self.contents.0.insert(inner.into(), Content { is_executable, sha256 });
         Ok(())
     }
+}
 
-    /// The digest covers each file's path, a NUL, its executable bit and the SHA-256 of its bytes.
-    fn add(&mut self, inner: &Path, mut contents: impl Read, executable: bool) -> Result<()> {
-        let mode = if executable { 0o500 } else { 0o400 };
-        let create = |to: &Path| {
-            let path = to.join(inner);
-            let open = || File::options().write(true).create_new(true).mode(mode).open(&path);
-            open()
-                .or_else(|_| fs::create_dir_all(path.parent().unwrap_or(to)).and_then(|()| open()))
-        };
-        let mut copy = self.to.map(create).transpose().doing("copy", inner)?;
-        let mut hasher = Sha256::new();
-        while let length @ 1.. = contents.read(&mut self.buffer).doing("read", inner)? {
-            self.bytes += length as u64;
-            self.check_size(0)?;
-            hasher.update(&self.buffer[..length]);
-            copy.iter_mut()
-                .try_for_each(|copy| copy.write_all(&self.buffer[..length]))
-                .doing("copy", inner)?;
-        }
-        self.hasher.update(
-            [inner.as_os_str().as_encoded_bytes(), &[0, executable.into()], &hasher.finalize()]
-                .concat(),
-        );
-        Ok(())
+fn check_size(bytes: u64) -> Result<()> {
+    if bytes > MAX_PACKAGE_BYTES {
+        return Err(Error::Invalid(format!(
+            "the package is over the fixed limit of {} MiB",
+            MAX_PACKAGE_BYTES >> 20
+        )));
     }
+    Ok(())
 }

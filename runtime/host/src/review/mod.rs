@@ -1,0 +1,185 @@
+//! Reviews a source or an installed plugin. Nothing of it runs, and its component is not compiled.
+
+mod baseline;
+mod verify;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use plugpen_manifest::skills::Survey;
+use plugpen_manifest::{Contribution, Diagnostic, MANIFEST_FILES, Manifest, ManifestFile, Request};
+use plugpen_review::{Installed, LeftOut, Neighbour, Report, Subject};
+
+pub use self::baseline::Baseline;
+pub use self::verify::Verified;
+use crate::catalogue::Entry;
+use crate::error::{IoContext, Result};
+use crate::host::Shared;
+use crate::install::{Ask, Purpose, Scratch, Staged, asks, current_folder};
+use crate::package::FILES;
+use crate::{Effect, Host, Permission, Wanted};
+
+/// Makes a name mean the installed plugin, even beside a folder of that name.
+const INSTALLED: &str = "installed:";
+
+/// A package that is ready to be reviewed.
+pub(crate) struct Opened {
+    root: PathBuf,
+    location: String,
+    digest: String,
+    manifest_file: &'static str,
+    manifest: Option<Manifest>,
+    contributions: Vec<Contribution>,
+    diagnostics: Vec<Diagnostic>,
+    permissions: Vec<Request>,
+    left_out: Vec<LeftOut>,
+    installed: Installed,
+    neighbours: Vec<Neighbour>,
+    parser: Option<PathBuf>,
+}
+
+/// What keeps an opened package's files in place.
+#[expect(dead_code, reason = "they are only held")]
+enum Hold {
+    Staged(Staged),
+    Installed(File),
+}
+
+impl Host {
+    /// Reviews a source, or an installed plugin by its name. With `against`, the report also says
+    /// what differs from that one.
+    pub async fn review(
+        &self,
+        wanted: impl Into<Wanted>,
+        against: Option<Wanted>,
+        baseline: Option<&Baseline>,
+    ) -> Result<Report> {
+        let (opened, _hold) = self.open_for_review(wanted.into(), baseline).await?;
+        let old = match against {
+            Some(old) => Some(self.open_for_review(old, None).await?),
+            None => None,
+        };
+        let (old, _old_hold) = old.unzip();
+        let mut report = opened.review(old).await?;
+        baseline.iter().try_for_each(|baseline| baseline.apply(&mut report))?;
+        Ok(report)
+    }
+
+    /// A bare name means a folder here, as for an install, then an installed plugin, then a marketplace's entry.
+    async fn open_for_review(
+        &self,
+        wanted: Wanted,
+        baseline: Option<&Baseline>,
+    ) -> Result<(Opened, Hold)> {
+        let (catalogue, source) = (self.0.catalogue()?, wanted.source.trim());
+        let is_plain = wanted.marketplace.is_none() && wanted.sha256.is_none();
+        let installed = match source.strip_prefix(INSTALLED) {
+            Some(id) => Some(catalogue.entry(id)?),
+            None => {
+                catalogue.entry(source).ok().filter(|_| is_plain && !Path::new(source).exists())
+            }
+        };
+        let check = |package| baseline.map_or(Ok(()), |baseline| baseline.check_outside(package));
+        if let Some(entry) = installed {
+            check(&entry.plugin.copy)?;
+            let hold = Hold::Installed(entry.plugin.hold()?);
+            return Ok((self.0.open_installed(entry).await?, hold));
+        }
+        let downloads = Scratch::new(&self.0.home)?;
+        let resolved = self.resolve(wanted, &current_folder()?, downloads.path()).await?;
+        check(&resolved.path)?;
+        let staged = Staged::new(&resolved, Some(&downloads), Purpose::Review, &self.0.home)?;
+        Ok((self.0.open_staged(&staged, resolved.provenance.location())?, Hold::Staged(staged)))
+    }
+}
+
+impl Shared {
+    pub(crate) fn open_staged(&self, staged: &Staged, location: String) -> Result<Opened> {
+        let opened = self.open_copy(staged.folder(), location, staged.digest.to_string())?;
+        Ok(Opened { left_out: staged.left_out.clone(), ..opened })
+    }
+
+    async fn open_installed(&self, entry: &Entry) -> Result<Opened> {
+        let (record, current) = (&entry.record, &entry.record.current);
+        let location = format!("{}, as installed", current.provenance.location());
+        let opened = self.open_copy(&entry.plugin.copy, location, current.digest.to_string())?;
+        let mut installed = Installed {
+            rules: record.rules.iter().map(ToString::to_string).collect(),
+            tampering: self.check_copy(&current.digest).await.0,
+            ..Installed::default()
+        };
+        for rule in record.rules.iter().filter(|rule| rule.effect == Effect::Grant) {
+            let path = rule.permission.path().map(|(path, _)| path.display().to_string());
+            installed.paths.extend(path);
+            if let Permission::Origin(origin) = &rule.permission {
+                installed.origins.push(origin.clone());
+            }
+        }
+        Ok(Opened { installed, ..opened })
+    }
+
+    fn open_copy(&self, copy: &Path, location: String, digest: String) -> Result<Opened> {
+        let root = copy.join(FILES);
+        let found = MANIFEST_FILES.into_iter().find(|name| root.join(name).is_file());
+        let manifest_file = found.unwrap_or(MANIFEST_FILES[0]);
+        let read = ManifestFile::read(&root).and_then(|file| Manifest::new(file, &root));
+        let (manifest, mut diagnostics) = match read {
+            Ok(manifest) => (Some(manifest.clone()), manifest.warnings),
+            Err(diagnostics) => (None, diagnostics.0),
+        };
+        let survey = manifest.as_ref().map(|manifest| manifest.survey(&root, true));
+        let Survey { contributions, diagnostics: more } = survey.unwrap_or_default();
+        diagnostics.extend(more);
+        let prefix = format!("{}/", root.display());
+        diagnostics.iter_mut().for_each(|it| it.message = it.message.replace(&prefix, ""));
+        let id = manifest.as_ref().map(|manifest| &manifest.metadata.id);
+        let catalogue = self.catalogue()?;
+        let others = catalogue.entries.iter().filter(|entry| Some(&entry.record.id) != id);
+        let neighbours = others.map(|entry| Neighbour {
+            id: entry.record.id.to_string(),
+            tools: entry.plugin.tools().iter().map(|tool| tool.name.to_string()).collect(),
+        });
+        Ok(Opened {
+            neighbours: neighbours.collect(),
+            permissions: manifest.iter().flat_map(asks).map(Ask::into_request).collect(),
+            left_out: Vec::new(),
+            installed: Installed::default(),
+            parser: self.compiler.clone(),
+            root,
+            location,
+            digest,
+            manifest_file,
+            manifest,
+            contributions,
+            diagnostics,
+        })
+    }
+}
+
+impl Opened {
+    /// On a thread of its own, so that the caller's event loop goes on.
+    pub async fn review(self, old: Option<Self>) -> Result<Report> {
+        let root = self.root.clone();
+        let work = move || {
+            plugpen_review::review(&self.subject(), old.as_ref().map(Self::subject).as_ref())
+        };
+        tokio::task::spawn_blocking(work).await.doing("review", &root)?.doing("review", &root)
+    }
+
+    fn subject(&self) -> Subject<'_> {
+        Subject {
+            root: &self.root,
+            location: &self.location,
+            digest: &self.digest,
+            manifest_file: self.manifest_file,
+            manifest: self.manifest.as_ref(),
+            contributions: &self.contributions,
+            diagnostics: &self.diagnostics,
+            permissions: &self.permissions,
+            left_out: &self.left_out,
+            installed: &self.installed,
+            neighbours: &self.neighbours,
+            parser: self.parser.as_deref(),
+        }
+    }
+}
