@@ -14,7 +14,7 @@ use crate::programs::{self, Reached, Started};
 use crate::prose::{self, ModelText};
 use crate::reach::{self, Component};
 use crate::rule::UNREADABLE;
-use crate::tree::{File, Tree};
+use crate::tree::{File, Tree, inner};
 use crate::{Language, Start, Subject, When, package};
 
 /// Above the largest real bundle, and small enough to have one in memory on each core.
@@ -80,11 +80,11 @@ fn follow_code(
     let mut reached = programs::check_declared(manifest, tree, findings);
     let plugins = |language| Started { by: Start::Plugin, language: Some(language) };
     if let Some(extension) = &manifest.extension {
-        reached.insert(extension.component.to_string(), plugins(Language::Wasm));
+        reached.insert(inner(&extension.component), plugins(Language::Wasm));
     }
     let (mut parsed, mut uses) = (BTreeSet::new(), Vec::new());
     let mut entry = manifest.kiki.as_ref().and_then(|kiki| {
-        Some((vec![kiki.entry.as_ref()?.path.to_string()], Some(&kiki.permissions), Start::Plugin))
+        Some((vec![inner(&kiki.entry.as_ref()?.path)], Some(&kiki.permissions), Start::Plugin))
     });
     for round in 0.. {
         let waiting = |by| {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 use walkdir::os::unix::MetadataExt;
 
+use plugpen_manifest::InnerPath;
 use walkdir::WalkDir;
 
 pub(crate) struct Tree {
@@ -53,4 +54,9 @@ impl File {
     pub fn read(&self) -> io::Result<Vec<u8>> {
         fs::read(&self.place)
     }
+}
+
+/// A manifest's path, as a [`File`] has it.
+pub(crate) fn inner(path: &InnerPath) -> String {
+    path.as_path().to_string_lossy().into_owned()
 }

@@ -14,7 +14,7 @@ pub(crate) use self::rules::RULES;
 use self::rules::*;
 use crate::finding::{Findings, Found, Lines};
 use crate::rule::UNREADABLE;
-use crate::tree::Tree;
+use crate::tree::{Tree, inner};
 use crate::{Rule, Subject};
 
 /// As for an install.
@@ -47,7 +47,7 @@ pub(crate) fn check(
     origins::check(manifest, &subject.installed.origins, remarks);
     let Some(extension) = &manifest.extension else { return Component::default() };
     check_combinations(extension, subject, remarks);
-    let path = extension.component.to_string();
+    let path = inner(&extension.component);
     match read_component(&path, tree) {
         Ok(mut component) => {
             imports::check(extension, &component, subject.installed, remarks);
@@ -65,7 +65,7 @@ pub(crate) fn check(
 }
 
 fn read_component(path: &str, tree: &Tree) -> Result<Component, String> {
-    let file = tree.get(path).ok_or("there is no such file; `plugpen build` makes it")?;
+    let file = tree.get(path).ok_or("there is no such file, so build it first")?;
     if file.bytes > MAX_COMPONENT_BYTES {
         return Err(format!("it is over the limit of {} MiB", MAX_COMPONENT_BYTES >> 20));
     }

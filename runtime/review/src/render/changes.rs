@@ -69,7 +69,11 @@ fn edits(edits: &[Edit], length: Length) -> Vec<Block> {
     let (edits, rest) = length.cut(edits, MOST_EDITS);
     let mut blocks = Vec::new();
     for Edit { name, change, lines, more_lines } in edits {
-        blocks.push(Block::Line(format!("{change}: {name}")));
+        let item = format!("{change}: {name}");
+        match blocks.last_mut() {
+            Some(Block::List(items)) => items.push(item),
+            _ => blocks.push(Block::List(vec![item])),
+        }
         let (shown, _) = length.cut(lines, MOST_LINES);
         blocks.extend((!shown.is_empty()).then(|| Block::Difference(shown.to_vec())));
         blocks.extend(match (lines.len() - shown.len(), *more_lines) {

@@ -78,7 +78,7 @@ fn contributions(report: &Report, length: Length) -> Section {
     }
     let mut rows = Vec::new();
     for ((Reverse(access), kind), parts) in kinds {
-        let (shown, _) = length.cut(&parts, MOST_ROWS / 2);
+        let (shown, _) = length.cut(&parts, MOST_ROWS);
         let row = |name, detail| vec![words(kind), access.to_string(), name, detail];
         rows.extend(shown.iter().map(|part| {
             row(part.name.to_string(), part.detail.clone().unwrap_or_default().to_string())

@@ -8,6 +8,7 @@ mod http;
 mod install;
 mod library;
 mod proxy;
+mod review;
 
 use anyhow::Result;
 
@@ -94,5 +95,12 @@ pub const SECTIONS: &[Section] = &[
         plugins: &[],
         on_one_core: false,
         run: install::run,
+    },
+    Section {
+        name: "review",
+        peer: review::PEER,
+        plugins: &[command::TABLE_AUDIT],
+        on_one_core: false,
+        run: review::run,
     },
 ];

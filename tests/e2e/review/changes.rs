@@ -1,0 +1,73 @@
+//! `review --against`.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{RISKY, SKILL, with_hook};
+use crate::support::{Scratch, assert_has, guest, write};
+
+fn against(scratch: &Scratch, new: &Path, old: &str) -> Value {
+    scratch.run(&["review", new.to_str().unwrap(), "--against", old, "--json"]).json()
+}
+
+#[test]
+fn an_update_shows_its_permissions_parts_text_and_code() {
+    let scratch = Scratch::new();
+    let (old, new) =
+        (with_hook(&scratch, "old", "sh ./a.sh"), with_hook(&scratch, "new", "sh ./a.sh now"));
+    write(old.join("a.sh"), "echo one\necho two\n");
+    write(old.join("gone.txt"), "");
+    write(new.join("a.sh"), format!("echo one\n{RISKY}\n"));
+    write(new.join("skills/notes/SKILL.md"), format!("{SKILL}Then do more.\n"));
+    write(new.join("skills/extra/SKILL.md"), SKILL.replace("notes", "extra"));
+    scratch.install_from(&old, &["--trust"]).succeeds();
+
+    let report = against(&scratch, &new, "sample");
+    let changes = &report["changes"];
+    assert_has(&changes["permissions"]["added"].to_string(), "a.sh now");
+    assert_eq!(changes["permissions"]["removed"].as_array().unwrap().len(), 1);
+    assert_eq!(changes["contributions"]["added"][0]["name"], "extra");
+    let texts = changes["texts"].as_array().unwrap();
+    assert!(texts.iter().any(|it| it["lines"] == json!(["+ Then do more."])), "{texts:#?}");
+    assert_eq!(changes["code"][0]["lines"], json!(["- echo two", format!("+ {RISKY}")]));
+    assert_has(&changes["otherFiles"].to_string(), r#""name":"gone.txt","change":"removed""#);
+    assert_eq!(report["findings"][0]["new"], true);
+
+    let back = against(&scratch, &old, new.to_str().unwrap());
+    assert_eq!(back["changes"]["goneFindings"][0]["severity"], "high");
+    scratch
+        .run(&["review", new.to_str().unwrap(), "--against", "sample"])
+        .fails()
+        .says("NEW")
+        .says("+ Then do more.");
+}
+
+#[test]
+fn the_same_files_show_no_change() {
+    let scratch = Scratch::new();
+    let package = with_hook(&scratch, "old", RISKY);
+    scratch.install_from(&package, &["--trust"]).succeeds();
+    let report = against(&scratch, &package, "sample");
+    assert_eq!(report["findings"][0]["new"], false);
+    assert!(["texts", "code", "otherFiles"].iter().all(|key| report["changes"][key] == json!([])));
+    scratch
+        .run(&["review", "sample", "--against", "sample"])
+        .fails()
+        .says("The files are the same");
+}
+
+#[test]
+fn a_components_new_imports_and_origins_are_shown() {
+    let scratch = Scratch::new();
+    scratch.install(guest("plain"), json!({}));
+    let new = scratch
+        .package(guest("net"), json!({"permissions": {"network": ["https://a.example.com"]}}));
+    let changes = &against(&scratch, &new, "plain")["changes"];
+    assert_has(&changes["imports"]["added"].to_string(), "wasi:http/outgoing-handler");
+    assert_has(&changes["permissions"]["added"].to_string(), "https://a.example.com");
+    assert_eq!(
+        changes["code"],
+        json!([{"name": "plugin.wasm", "change": "changed", "lines": [], "moreLines": 0}])
+    );
+}
