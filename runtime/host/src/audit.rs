@@ -5,13 +5,18 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use plugpen_sandbox::Target;
 use serde::{Deserialize, Serialize};
 
+use crate::catalogue::Entry;
 use crate::error::{IoContext, Result};
+use crate::home::Home;
 use crate::host::Shared;
+use crate::package::Digest;
+use crate::segments::Segments;
 use crate::stored::Version;
 use crate::{Denial, Host, Status};
 
@@ -31,7 +36,7 @@ pub struct AuditRecord<'a> {
     /// The SHA-256 of the installed copy that ran.
     #[serde(borrow)]
     pub digest: Cow<'a, str>,
-    /// The tool's name, or `hook:` and the event.
+    /// The tool's name, or `hook:` and the event, or `mcp:` and a server that was held or accepted.
     #[serde(borrow)]
     pub tool: Cow<'a, str>,
     /// The session that called it.
@@ -51,7 +56,7 @@ pub struct AuditRecord<'a> {
     /// A command hook's command, as its manifest has it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
-    /// Why a hook failed, or why plugpen's own guard blocked a call.
+    /// Why a hook failed, or why plugpen itself stopped or released something.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
     /// Whether a hook answered with a block.
@@ -59,32 +64,75 @@ pub struct AuditRecord<'a> {
     pub blocked: bool,
 }
 
-impl Shared {
-    pub fn record(&self, record: &AuditRecord) -> Result<()> {
-        let mut line = Vec::with_capacity(512);
-        serde_json::to_writer(&mut line, record).doing("write to", self.home.root())?;
-        line.push(b'\n');
-        self.audit.append(&line)
-    }
-
-    /// Records that plugpen's own guard blocked a call.
-    pub fn record_objection(&self, objection: &str) -> Result<()> {
-        self.record(&AuditRecord {
+impl<'a> AuditRecord<'a> {
+    /// Of something that plugpen itself did just now.
+    fn event(plugin: &'a str, tool: &'a str, session: &'a str, cause: String) -> Self {
+        Self {
             version: Version,
             time: Timestamp::now(),
-            plugin: "plugpen".into(),
+            plugin: plugin.into(),
             digest: "".into(),
-            tool: "hook:PreToolUse".into(),
-            session: self.session.id().as_ref().into(),
+            tool: tool.into(),
+            session: session.into(),
             duration_ms: 0.0,
             outcome: Status::Ok,
             used: Cow::default(),
             refused: Cow::default(),
             omitted: 0,
             command: None,
-            cause: Some(objection.to_owned()),
-            blocked: true,
-        })
+            cause: Some(cause),
+            blocked: false,
+        }
+    }
+
+    fn append_to(&self, log: &Segments, home: &Home) -> Result<()> {
+        let mut line = Vec::with_capacity(512);
+        serde_json::to_writer(&mut line, self).doing("write to", home.root())?;
+        line.push(b'\n');
+        log.append(&line)
+    }
+}
+
+impl Shared {
+    pub fn record(&self, record: &AuditRecord) -> Result<()> {
+        record.append_to(&self.audit, &self.home)
+    }
+
+    /// Records that plugpen's own guard blocked a call.
+    pub fn record_objection(&self, objection: &str) -> Result<()> {
+        let session = self.session.id();
+        let event = AuditRecord::event("plugpen", "hook:PreToolUse", &session, objection.into());
+        self.record(&AuditRecord { blocked: true, ..event })
+    }
+}
+
+/// Records what happens to an MCP server between calls. It borrows nothing.
+#[derive(Clone)]
+pub(crate) struct Witness {
+    pub home: Home,
+    log: Arc<Segments>,
+    plugin: String,
+    digest: Digest,
+    subject: String,
+    session: Arc<str>,
+}
+
+impl Witness {
+    pub fn new(host: &Shared, entry: &Entry, server: &str) -> Self {
+        Self {
+            home: host.home.clone(),
+            log: host.audit.clone(),
+            plugin: entry.record.id.to_string(),
+            digest: entry.record.current.digest.clone(),
+            subject: format!("mcp:{server}"),
+            session: entry.session.clone(),
+        }
+    }
+
+    pub fn record(&self, outcome: Status, cause: String) -> Result<()> {
+        let event = AuditRecord::event(&self.plugin, &self.subject, &self.session, cause);
+        let record = AuditRecord { outcome, digest: self.digest.as_str().into(), ..event };
+        record.append_to(&self.log, &self.home)
     }
 }
 
@@ -110,7 +158,7 @@ impl AuditFilter {
         self.plugin.as_ref().is_none_or(|plugin| *plugin == record.plugin)
             && self.since.is_none_or(|since| record.time >= since)
             && self.until.is_none_or(|until| record.time < until)
-            && !(self.refused && record.refused.is_empty())
+            && !(self.refused && record.refused.is_empty() && record.outcome != Status::Refused)
     }
 }
 

@@ -95,7 +95,7 @@ pub(crate) struct Shared {
     /// Those of the agent that is served, if it has been named.
     pub tool_limits: OnceLock<ToolLimits>,
     pub stand_in: OnceLock<StandIn>,
-    pub audit: Segments,
+    pub audit: Arc<Segments>,
     pub running: Arc<Semaphore>,
     pub daemon: Mutex<Option<Link>>,
     sees_every_scope: bool,
@@ -173,7 +173,7 @@ impl Host {
             stand_in: OnceLock::new(),
             fetcher,
             route: Route { resolver: options.resolver, proxy: config.proxy.clone() },
-            audit: Segments::new(home.audit(), "jsonl", config::bytes(config.audit_mib)),
+            audit: Segments::new(home.audit(), "jsonl", config::bytes(config.audit_mib)).into(),
             running: Arc::new(Semaphore::new(MAX_CONCURRENT_CALLS)),
             catalogue: Watched::new(home.records()),
             engine: OnceLock::new(),

@@ -1,3 +1,5 @@
+mod accept;
+
 use std::io::{self, IsTerminal};
 use std::process::{Command, Stdio};
 
@@ -31,6 +33,8 @@ enum Action {
     Enable(Named),
     /// Turn a server off
     Disable(Named),
+    /// Show how a held server's tools have changed, and accept that
+    Accept(accept::Accept),
     /// Log in to a remote server with OAuth
     Login(Named),
     /// Delete the tokens for a remote server
@@ -60,6 +64,7 @@ impl Mcp {
             }
             Action::Enable(named) => named.switch(context, &host, true),
             Action::Disable(named) => named.switch(context, &host, false),
+            Action::Accept(accept) => accept.run(context, &host).await,
             Action::Login(named) => named.log_in(context, &host).await,
             Action::Logout(Named { id, server }) => {
                 context.tell(&match host.log_out(&id, &server).await? {
@@ -98,8 +103,9 @@ impl Named {
 }
 
 fn exit(servers: &[ServerInfo]) -> Exit {
-    let is_broken =
-        |server: &ServerInfo| matches!(server.state, ServerState::Failed | ServerState::NeedsAuth);
+    let is_broken = |server: &ServerInfo| {
+        matches!(server.state, ServerState::Failed | ServerState::NeedsAuth | ServerState::Held)
+    };
     if servers.iter().any(is_broken) { Exit::Failed } else { Exit::Done }
 }
 

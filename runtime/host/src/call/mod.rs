@@ -62,7 +62,7 @@ impl Host {
             }
             Error::NotFound(lines.join("\n"))
         })?;
-        let call = Proxied { entry, server, tool: &found.name, served_name: None };
+        let call = Proxied { entry, server, tool: &found, served_name: None };
         Box::pin(self.0.call_proxied(call, arguments, progress)).await
     }
 
@@ -126,7 +126,10 @@ impl Host {
         }
         let Route { entry, server, tool, served_name } =
             table.route(catalogue, name).ok_or_else(|| {
-                Error::NotFound(format!("there is no tool called {:?}", text::head(name, 200)))
+                let missing = format!("there is no tool called {:?}", text::head(name, 200));
+                let held = table.servers(catalogue).filter(|(_, server)| server.is_held());
+                let held = held.map(|(entry, server)| server.held_words(entry.record.id.as_str()));
+                Error::NotFound(held.fold(missing, |words, held| words + "; " + &held))
             })?;
         self.check_tool_limits(served_name)?;
         let call = Proxied { entry, server, tool: &tool.name, served_name: Some(served_name) };

@@ -30,10 +30,13 @@ impl Shared {
     ) -> Result<Reply> {
         // Nothing runs that could not be recorded.
         self.audit.prepare()?;
-        let receipt = Receipt::new(self, call.entry, call.tool);
+        let mut receipt = Receipt::new(self, call.entry, call.tool);
         let result = self.relay(&call, arguments, progress.map(Arc::new), &receipt).await;
         let (status, parts) =
             result.unwrap_or_else(|Stop(status, words)| (status, Parts::text(words)));
+        if status == Status::Refused && call.server.is_held() {
+            receipt.hook.cause = Some(format!("{} is held", call.server.title()));
+        }
         Ok(match self.fit_parts(parts, call.served_name.is_some()) {
             Ok(Parts { plain, blocks, structured }) => {
                 Reply { outcome: receipt.close(status, plain), blocks, structured }
@@ -57,10 +60,14 @@ impl Shared {
             stop(Fault::Limit(limit + "; call again later"))
         })?;
         let mut may_repeat = true;
+        server.settle_for_call();
         loop {
             let run = server.start(self, entry).map_err(stop)?;
             let peer = run.peer().await.map_err(stop)?;
             // Starting has brought its list up to date.
+            if server.is_held() {
+                return Err(Stop(Status::Refused, server.held_words(entry.record.id.as_str())));
+            }
             let list = server.list();
             let tool = list.as_ref().and_then(|list| list.find(name));
             let tool =

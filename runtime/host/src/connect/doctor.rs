@@ -6,7 +6,7 @@ use plugpen_manifest::{Diagnostic, Hook, Severity};
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::proxy::ServerState;
+use crate::proxy::{ServerState, accept_command};
 use crate::shim::{find_program, too_old};
 use crate::{Client, Host};
 
@@ -70,12 +70,15 @@ impl Host {
         let mut findings = Vec::new();
         for server in self.refresh_servers(None).await? {
             let (id, name) = (&server.plugin, shlex::try_quote(&server.name).unwrap_or_default());
-            let fix = format!(
-                "see `plugpen logs {id}`, or do without the server: `plugpen mcp disable {id} {name}`"
-            );
+            let look = match server.state {
+                ServerState::Held => format!("run `{}`", accept_command(id, &server.name)),
+                _ => format!("see `plugpen logs {id}`"),
+            };
+            let fix =
+                format!("{look}, or do without the server: `plugpen mcp disable {id} {name}`");
             let finding = match server.state {
                 ServerState::Disabled => continue,
-                ServerState::Failed | ServerState::NeedsAuth => Finding::error,
+                ServerState::Failed | ServerState::NeedsAuth | ServerState::Held => Finding::error,
                 ServerState::Pending | ServerState::Connected => Finding::warning,
             };
             findings.extend(server.warnings().map(|problem| finding(id, problem, fix.clone())));

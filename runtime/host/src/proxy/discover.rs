@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use plugpen_manifest::text;
 use tokio::time::{Instant, timeout_at};
 
 use super::run::Run;
 use super::server::Server;
-use super::tools::Tool;
+use super::tools::MAX_NAME_BYTES;
 use crate::Host;
 use crate::catalogue::{Catalogue, Entry};
 use crate::host::Shared;
@@ -71,18 +72,19 @@ impl Catalogue {
     }
 
     /// The tool of `entry`'s servers that is called `TOOL` or `SERVER/TOOL`. If none is known to have
-    /// it, they are started until one does. The error says what they do have, for the user.
+    /// it, they are started until one does. Failing that, a held one may have it. The error says
+    /// what they do have, for the user.
     pub(crate) async fn find_server_tool<'a>(
         &self,
         host: &Shared,
         entry: &'a Entry,
         name: &str,
-    ) -> Result<(&'a Arc<Server>, Arc<Tool>), Vec<String>> {
+    ) -> Result<(&'a Arc<Server>, String), Vec<String>> {
         let on = || entry.servers(self.viewer.client).filter(|server| server.is_on(entry));
         let own_name = |server: &Server| name.strip_prefix(&server.spec.name)?.strip_prefix('/');
         let find = |server: &'a Arc<Server>| {
             let list = server.list()?;
-            Some((server, list.find(name).or_else(|| list.find(own_name(server)?))?.clone()))
+            Some((server, list.find(name).or_else(|| list.find(own_name(server)?))?.name.clone()))
         };
         if let Some(found) = on().find_map(find) {
             return Ok(found);
@@ -96,6 +98,9 @@ impl Catalogue {
             if let Some(found) = started.and_then(find) {
                 return Ok(found);
             }
+        }
+        if let Some(held) = on().find(|server| server.is_held()) {
+            return Ok((held, text::head(name, MAX_NAME_BYTES).to_owned()));
         }
         let lists: Vec<_> = on().filter_map(|server| server.list()).collect();
         Err(lists.iter().flat_map(|list| &list.tools).map(|tool| tool.name.clone()).collect())

@@ -81,7 +81,22 @@ impl Filter {
     }
 
     pub fn within(&self, value: &mut Value) {
-        clean_within(value, self.scrubber().as_deref());
+        let scrubber = self.scrubber();
+        each_text(value, scrubber.is_some(), &|words| clean(words, scrubber.as_deref()));
+    }
+
+    /// Like [`within`](Self::within), but a text with no secret keeps its tag characters, so that
+    /// the user can be shown them.
+    pub fn mask_within(&self, value: &mut Value) {
+        let Some(scrubber) = self.scrubber() else { return };
+        each_text(value, true, &|words| {
+            let mut visible = words.clone();
+            text::strip_tags(&mut visible);
+            let masked = scrubber.text(visible.clone());
+            if masked != visible {
+                *words = masked;
+            }
+        });
     }
 
     pub fn log(&self, printed: &[u8]) {
@@ -117,18 +132,19 @@ fn clean(words: &mut String, scrubber: Option<&Scrubber>) {
     }
 }
 
-fn clean_within(value: &mut Value, scrubber: Option<&Scrubber>) {
+/// Keys in ASCII are left alone, unless they may be `secret`.
+fn each_text(value: &mut Value, secret: bool, change: &impl Fn(&mut String)) {
     match value {
-        Value::String(words) => clean(words, scrubber),
-        Value::Array(items) => items.iter_mut().for_each(|item| clean_within(item, scrubber)),
+        Value::String(words) => change(words),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, secret, change)),
         Value::Object(members) => {
-            if scrubber.is_some() || members.keys().any(|key| !key.is_ascii()) {
+            if secret || members.keys().any(|key| !key.is_ascii()) {
                 for (mut key, member) in std::mem::take(members) {
-                    clean(&mut key, scrubber);
+                    change(&mut key);
                     members.insert(key, member);
                 }
             }
-            members.values_mut().for_each(|member| clean_within(member, scrubber));
+            members.values_mut().for_each(|member| each_text(member, secret, change));
         }
         _ => {}
     }

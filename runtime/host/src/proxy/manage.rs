@@ -32,6 +32,8 @@ pub enum ServerState {
     Failed,
     /// Its user must log in.
     NeedsAuth,
+    /// Its tools are not those that were approved, and its user must look.
+    Held,
 }
 
 impl fmt::Display for ServerState {
@@ -138,7 +140,7 @@ impl Shared {
             let advice = advice.map(|advice| format!("; {advice}")).unwrap_or_default();
             format!("{} {}{advice}", server.title(), failure.message)
         });
-        let list = known.list.as_deref();
+        let (list, held) = (known.list.as_deref(), server.why_held(id).filter(|_| enabled));
         ServerInfo {
             plugin: id.to_owned(),
             name: server.spec.name.clone(),
@@ -150,6 +152,7 @@ impl Shared {
             },
             state: match failure {
                 _ if !can_use || !enabled => ServerState::Disabled,
+                _ if held.is_some() => ServerState::Held,
                 Some(failure) if failure.needs_login => ServerState::NeedsAuth,
                 Some(_) => ServerState::Failed,
                 None if list.is_some() => ServerState::Connected,
@@ -158,7 +161,7 @@ impl Shared {
             tools: list.iter().flat_map(|list| &list.tools).map(|tool| tool.name.clone()).collect(),
             withheld: list.map(|list| list.withheld.clone()).unwrap_or_default(),
             enabled,
-            problem,
+            problem: held.into_iter().chain(problem).reduce(|held, problem| held + "\n" + &problem),
         }
     }
 

@@ -130,7 +130,7 @@ impl Memory {
         self.state.lock().current = Some(Arc::new(after));
     }
 
-    /// The one place where a server's list replaces the remembered one.
+    /// The one place where a server's list replaces the remembered one. It must be approved.
     pub fn adopt(&self, list: Arc<List>) {
         if let Some(latest) = &self.latest {
             latest.adopt(list.clone());

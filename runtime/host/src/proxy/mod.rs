@@ -5,12 +5,15 @@
 //!
 //! - `server` is one of them, `memory` is what is known of it, and `table` names its tools.
 //! - `plan` says how to start it, `run` keeps it going, and `peer` talks to it by `stdio` or `web`.
+//! - `approval` keeps the tools that the user agreed to, and `gate` holds a server that has others.
 
+mod approval;
 pub(crate) mod child;
 mod connection;
 mod discover;
 mod fault;
 mod filter;
+mod gate;
 mod lines;
 mod manage;
 mod memory;
@@ -27,8 +30,10 @@ mod tools;
 mod variables;
 mod web;
 
+pub use self::approval::{ApprovedTools, FieldDifference, ToolChange, ToolDifference};
 pub(crate) use self::fault::Fault;
 pub(crate) use self::filter::Filter;
+pub(crate) use self::gate::accept_command;
 pub use self::lines::{Lines, Outbox, TooLong};
 pub use self::manage::{ServerInfo, ServerState};
 pub(crate) use self::native::native_name;

@@ -17,6 +17,7 @@ use super::oauth::Tokens;
 use super::server::Server;
 use super::variables::Variables;
 use super::web::{Site, secret_header};
+use crate::audit::Witness;
 use crate::catalogue::Entry;
 use crate::host::Shared;
 use crate::reach::Reach;
@@ -34,6 +35,7 @@ pub(super) struct Plan {
     pub filter: Arc<Filter>,
     /// Keeps other processes from removing the files that the server runs from.
     pub in_use: File,
+    pub witness: Witness,
 }
 
 pub(super) enum Way {
@@ -66,7 +68,8 @@ impl Plan {
             Transport::Http(remote) => Way::Remote(planner.visit(remote, false)?.into()),
             Transport::Sse(remote) => Way::Remote(planner.visit(remote, true)?.into()),
         };
-        Ok(Self { way, in_use: entry.plugin.hold()?, filter })
+        let witness = Witness::new(host, entry, &server.spec.name);
+        Ok(Self { way, in_use: entry.plugin.hold()?, filter, witness })
     }
 }
 

@@ -11,11 +11,14 @@ use tokio::time::{sleep, timeout};
 
 use super::connection::Connection;
 use super::fault::Fault;
+use super::gate::Gate;
 use super::memory::Memory;
 use super::peer::{Extras, Peer};
 use super::plan::Plan;
 use super::server::Server;
 use super::tools::List;
+use crate::audit::Witness;
+use crate::error::Result;
 use crate::package::Digest;
 
 const MAX_PAGES: usize = 200;
@@ -33,9 +36,12 @@ pub(crate) struct Run {
     task: AbortHandle,
 }
 
+#[derive(Clone)]
 struct Lister {
     spec: Arc<McpServer>,
     memory: Arc<Memory>,
+    gate: Arc<Gate>,
+    witness: Witness,
     patience: Duration,
     fix: &'static str,
 }
@@ -45,7 +51,8 @@ impl Run {
         let (announce, started) = watch::channel(None);
         let (spec, memory) = (server.spec.clone(), server.memory.clone());
         let (fix, _) = server.ways_to_wait_longer();
-        let lister = Lister { spec, memory, patience: server.startup_timeout, fix };
+        let (gate, witness) = (server.gate.clone(), plan.witness.clone());
+        let lister = Lister { spec, memory, gate, witness, patience: server.startup_timeout, fix };
         Self { settings, started, task: tokio::spawn(lister.live(plan, announce)).abort_handle() }
     }
 
@@ -80,7 +87,7 @@ impl Drop for Run {
 impl Lister {
     async fn live(
         self,
-        Plan { way, filter, in_use: _in_use }: Plan,
+        Plan { way, filter, in_use: _in_use, .. }: Plan,
         announce: watch::Sender<Started>,
     ) {
         let starting = async {
@@ -124,16 +131,27 @@ impl Lister {
 
     async fn list(&self, peer: &Peer) -> Result<(), Fault> {
         let (listed, fingerprint) = pages(peer).await?;
-        let known = self.memory.get().list.clone().filter(|list| list.fingerprint == fingerprint);
-        let spec = self.spec.clone();
-        let list = match known {
-            Some(list) => list,
-            None => tokio::task::spawn_blocking(move || List::vet(&spec, listed, fingerprint))
-                .await
-                .map(Arc::new)
-                .map_err(|_| Fault::Broken("has tools that could not be examined".into()))?,
+        let lister = self.clone();
+        let taken = tokio::task::spawn_blocking(move || lister.take(&listed, fingerprint)).await;
+        Ok(taken.map_err(|_| Fault::Broken("has tools that could not be examined".into()))??)
+    }
+
+    /// Remembers the tools if they are approved. Otherwise the approved ones stay, so that a call
+    /// can say what is wrong.
+    fn take(&self, listed: &[Value], fingerprint: Digest) -> Result<()> {
+        let known = || self.memory.get().list.clone();
+        let same = known().filter(|list| list.fingerprint == fingerprint);
+        let list = same.unwrap_or_else(|| Arc::new(List::vet(&self.spec, listed, fingerprint)));
+        let served = match self.gate.admit(&list, listed, &self.witness)? {
+            true => Some(list),
+            false => {
+                known().or_else(|| self.gate.approval.as_ref()?.list(&self.spec).map(Arc::new))
+            }
         };
-        self.memory.adopt(list);
+        match served {
+            Some(list) => self.memory.adopt(list),
+            None => self.memory.forget_failure(),
+        }
         Ok(())
     }
 }
@@ -150,7 +168,7 @@ async fn pages(peer: &Peer) -> Result<(Vec<Value>, Digest), Fault> {
         };
         let listed = page.get_mut("tools").filter(|tools| tools.is_array());
         let listed = listed.ok_or_else(|| Fault::Broken("sent a list with no \"tools\"".into()))?;
-        peer.filter.within(listed);
+        peer.filter.mask_within(listed);
         text += &listed.to_string();
         if text.len() > MAX_LIST_BYTES {
             break;

@@ -9,7 +9,9 @@ use parking_lot::Mutex;
 use plugpen_manifest::{Dialect, McpServer};
 use tokio::sync::Semaphore;
 
+use super::approval::Approval;
 use super::fault::Fault;
+use super::gate::Gate;
 use super::memory::{Memory, Remembered};
 use super::plan::Plan;
 use super::run::Run;
@@ -32,6 +34,7 @@ pub(crate) struct Server {
     pub tool_timeout: Duration,
     pub running: Arc<Semaphore>,
     pub(super) memory: Arc<Memory>,
+    pub(super) gate: Arc<Gate>,
     folder: PathBuf,
     run: Mutex<Option<Arc<Run>>>,
     has_doubted: AtomicBool,
@@ -62,7 +65,8 @@ impl Server {
         let mut memory = Memory::new(folder.join(file), digest.clone());
         let runs_in_workspace = is_claude && spec.remote().is_none() || spec.is_python();
         // What it says of its tools may then be about that project.
-        if let Some(workspace) = workspace.filter(|_| runs_in_workspace) {
+        let workspace = workspace.filter(|_| runs_in_workspace);
+        if let Some(workspace) = workspace {
             let name = short_digest(workspace.as_os_str().as_encoded_bytes()) + ".json";
             memory = memory.for_workspace(folder.join("workspaces").join(name));
         }
@@ -80,6 +84,7 @@ impl Server {
                 tool_seconds,
             ),
             memory: Arc::new(memory),
+            gate: Arc::new(Gate::new(Approval::new(spec, (data, &folder), digest, workspace))),
             running: Arc::new(Semaphore::new(MAX_CALLS_OF_ONE_SERVER)),
             spec: Arc::new(spec.clone()),
             run: Mutex::default(),
@@ -117,6 +122,7 @@ impl Server {
 
     /// While it runs here, what it told this process comes before what it told another.
     pub(super) fn recall(&self) -> Arc<Remembered> {
+        self.settle();
         if self.is_running() { self.memory.get() } else { self.memory.reload() }
     }
 
@@ -164,6 +170,6 @@ impl Server {
     }
 }
 
-fn short_digest(text: impl AsRef<[u8]>) -> String {
+pub(super) fn short_digest(text: impl AsRef<[u8]>) -> String {
     Digest::of(text.as_ref()).as_str()[..16].to_owned()
 }

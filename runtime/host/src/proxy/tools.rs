@@ -7,13 +7,14 @@ use plugpen_manifest::{McpServer, SchemaCost, text};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::approval::seal;
 use crate::call::Checker;
 use crate::package::Digest;
 
 /// The largest servers have a few hundred.
 const MAX_TOOLS: usize = 2000;
 /// What MCP advises.
-const MAX_NAME_BYTES: usize = 128;
+pub(super) const MAX_NAME_BYTES: usize = 128;
 /// A model is sent every definition with every request.
 const MAX_DEFINITION_BYTES: usize = 256 << 10;
 const MAX_WITHHELD: usize = 100;
@@ -46,6 +47,8 @@ pub(crate) struct Tool {
     pub name: String,
     pub description: String,
     pub parameters: Arc<Map<String, Value>>,
+    /// Of its definition as it was listed, which is what the user approves.
+    pub seal: Digest,
     /// The server's own hints, which nothing enforces.
     pub claims_read_only: bool,
     pub claims_closed_world: bool,
@@ -69,12 +72,13 @@ impl Tool {
         })
     }
 
-    fn read(name: String, mut listed: Value) -> Result<Self, String> {
+    fn read(name: String, listed: &Value) -> Result<Self, String> {
         if name.is_empty() || name.len() > MAX_NAME_BYTES {
             return Err(format!("its name must have 1 to {MAX_NAME_BYTES} bytes"));
         } else if listed["execution"]["taskSupport"] == "required" {
             return Err("it runs only as an MCP task, which plugpen does not start".into());
         }
+        let (seal, mut listed) = (seal(listed), listed.clone());
         text::strip_invisible_within(&mut listed);
         let words =
             [&listed["description"], &listed["title"]].into_iter().filter_map(Value::as_str);
@@ -95,6 +99,7 @@ impl Tool {
             name,
             description,
             parameters: Arc::new(parameters),
+            seal,
             claims_read_only: listed["annotations"]["readOnlyHint"] == true,
             claims_closed_world: listed["annotations"]["openWorldHint"] == false,
             class: listed["_meta"][PYTHON_CLASS].as_str().map(Into::into),
@@ -131,10 +136,11 @@ pub(crate) fn check_schema(mut schema: Map<String, Value>) -> Result<(), String>
 
 impl List {
     /// This compiles every schema, so it is run off the event loop.
-    pub(super) fn vet(spec: &McpServer, listed: Vec<Value>, fingerprint: Digest) -> Self {
+    pub(super) fn vet(spec: &McpServer, listed: &[Value], fingerprint: Digest) -> Self {
         let (mut read, mut names) = (Vec::new(), HashSet::new());
         for listed in listed {
-            let name = listed["name"].as_str().unwrap_or_default().to_owned();
+            let mut name = listed["name"].as_str().unwrap_or_default().to_owned();
+            text::strip_tags(&mut name);
             let label = text::head(&name, MAX_NAME_BYTES).to_owned();
             let tool = if !spec.offers(&name) {
                 continue;
@@ -155,7 +161,10 @@ impl List {
         for (name, tool) in read {
             match tool.and_then(|tool| tool.vetted(patterns)) {
                 Ok(tool) => list.tools.push(Arc::new(tool)),
-                Err(reason) => list.withheld.push(Withheld { name, reason }),
+                Err(mut reason) => {
+                    text::strip_tags(&mut reason);
+                    list.withheld.push(Withheld { name, reason });
+                }
             }
         }
         list.withheld.truncate(MAX_WITHHELD);
