@@ -1,5 +1,10 @@
 //! The audit log: one line of JSON for each call and each run of a hook. It holds no arguments, results or secrets.
 
+mod narrow;
+mod needs;
+mod suggest;
+mod tally;
+
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fs::File;
@@ -11,6 +16,9 @@ use jiff::Timestamp;
 use plugpen_sandbox::Target;
 use serde::{Deserialize, Serialize};
 
+pub use self::narrow::Surplus;
+pub use self::needs::Needs;
+pub use self::suggest::{Refused, Suggestion};
 use crate::catalogue::Entry;
 use crate::error::{IoContext, Result};
 use crate::home::Home;
@@ -33,6 +41,9 @@ pub struct AuditRecord<'a> {
     /// The plugin's id.
     #[serde(borrow)]
     pub plugin: Cow<'a, str>,
+    /// A digest of where it came from, which tells it from another of that id. Only calls have it.
+    #[serde(borrow, default, skip_serializing_if = "str::is_empty")]
+    pub source: Cow<'a, str>,
     /// The SHA-256 of the installed copy that ran.
     #[serde(borrow)]
     pub digest: Cow<'a, str>,
@@ -53,6 +64,9 @@ pub struct AuditRecord<'a> {
     /// How many more uses and refusals there were than those lists have room for.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub omitted: u64,
+    /// The permissions that it relied on, if it was a call to a component.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs: Option<Needs>,
     /// A command hook's command, as its manifest has it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
@@ -71,6 +85,7 @@ impl<'a> AuditRecord<'a> {
             version: Version,
             time: Timestamp::now(),
             plugin: plugin.into(),
+            source: "".into(),
             digest: "".into(),
             tool: tool.into(),
             session: session.into(),
@@ -79,6 +94,7 @@ impl<'a> AuditRecord<'a> {
             used: Cow::default(),
             refused: Cow::default(),
             omitted: 0,
+            needs: None,
             command: None,
             cause: Some(cause),
             blocked: false,

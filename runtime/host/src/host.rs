@@ -113,7 +113,7 @@ pub(crate) struct Workspace {
 }
 
 impl Workspace {
-    fn open(given: &Path) -> Result<Self> {
+    pub fn open(given: &Path) -> Result<Self> {
         let path = given.canonicalize().doing("open the workspace", given)?;
         if !path.is_dir() || path.to_str().is_none() {
             return Err(Error::Invalid(format!(

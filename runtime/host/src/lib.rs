@@ -68,7 +68,7 @@ mod trust;
 mod variables;
 
 pub use attachments::{ATTACHMENT_TOOL, MAX_PAGE_BYTES};
-pub use audit::{AuditFilter, AuditReader, AuditRecord};
+pub use audit::{AuditFilter, AuditReader, AuditRecord, Needs, Refused, Suggestion, Surplus};
 pub use authoring::Built;
 pub use call::{Denial, Outcome, Status};
 pub use client::Client;

@@ -76,6 +76,7 @@ impl Entry {
                 SecretUse::Revealed => drop(settings.insert(name.clone(), value.into())),
                 SecretUse::Sent { origin: source, place, template } => {
                     sent.extend(origin(source, saved).map(|origin| SentSecret {
+                        name: name.clone(),
                         origin,
                         place: place.clone(),
                         template: template.clone(),
@@ -135,7 +136,7 @@ fn real(path: std::path::PathBuf) -> std::path::PathBuf {
     path.canonicalize().unwrap_or(path)
 }
 
-fn origin(source: &OriginSource, saved: &Saved) -> Option<Origin> {
+pub(crate) fn origin(source: &OriginSource, saved: &Saved) -> Option<Origin> {
     match source {
         OriginSource::Fixed(origin) => Some(origin.clone()),
         OriginSource::Setting { setting } => Origin::of_text(saved.value(setting)?.as_str()?),

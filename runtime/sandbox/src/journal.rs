@@ -4,12 +4,12 @@ use std::fmt;
 use std::mem::discriminant;
 use std::path::Path;
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use plugpen_manifest::{Access, text};
 use serde::{Deserialize, Serialize};
 
-use crate::Failure;
 use crate::log::Log;
+use crate::{Failure, Reliance};
 
 /// Counted for each kind of target, so that many reads cannot push a write or an origin out.
 const MAX_OF_A_KIND: usize = 32;
@@ -119,6 +119,8 @@ pub struct Activity {
     pub refused: Vec<Refusal>,
     /// The uses and refusals that did not fit in those lists.
     pub omitted: u64,
+    /// The permissions that it relied on, of which none is left out.
+    pub reliance: Reliance,
     /// What it logged and printed, cut and marked if that was too much.
     pub log: String,
 }
@@ -171,6 +173,10 @@ impl Journal {
         let before = *omitted;
         add(used, shortened(Target::path(access, path)), |target| target, omitted);
         *reads_are_full |= access == Access::Read && *omitted > before;
+    }
+
+    pub(crate) fn reliance(&self) -> MappedMutexGuard<'_, Reliance> {
+        MutexGuard::map(self.entries(), |entries| &mut entries.activity.reliance)
     }
 
     pub(crate) fn fail(&self, failure: Failure) {

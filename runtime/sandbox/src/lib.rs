@@ -18,6 +18,7 @@ mod log;
 mod network;
 mod plain;
 mod program;
+mod reliance;
 mod schedule;
 mod state;
 mod ticker;
@@ -33,3 +34,4 @@ pub use network::{
     Audience, Connections, Network, Resolver, Route, Scrubber, SendError, SentSecret,
 };
 pub use program::{Call, Capabilities, Content, ImageFormat, Program, Progress, ProgressSink};
+pub use reliance::{Reliance, Tree};

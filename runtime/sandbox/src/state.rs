@@ -135,6 +135,7 @@ impl context::Host for State {
     }
 
     fn settings(&mut self) -> wasmtime::Result<String> {
+        self.journal.reliance().settings = true;
         Ok(self.capabilities.settings.clone())
     }
 }

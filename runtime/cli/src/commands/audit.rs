@@ -1,3 +1,5 @@
+mod suggest;
+
 use std::io::{self, BufWriter, Write};
 use std::time::Duration;
 
@@ -28,6 +30,9 @@ pub struct Audit {
     /// Go on printing calls as they end
     #[arg(long, short)]
     follow: bool,
+    /// Show the smallest permissions that cover these calls, and how to revoke the rest
+    #[arg(long, requires = "id", conflicts_with_all = ["refused", "follow"])]
+    suggest: bool,
 }
 
 fn parse_time(written: &str) -> Result<Timestamp, &'static str> {
@@ -46,7 +51,10 @@ fn parse_time(written: &str) -> Result<Timestamp, &'static str> {
 
 impl Audit {
     pub fn run(self, context: &Context) -> anyhow::Result<Exit> {
-        let Self { id, since, until, refused, follow } = self;
+        let Self { id, since, until, refused, follow, suggest } = self;
+        if let Some(id) = id.as_ref().filter(|_| suggest) {
+            return context.print(&context.host()?.suggest(id, since, until)?, suggest::show);
+        }
         let mut reader = context.host()?.audit(AuditFilter { plugin: id, since, until, refused });
         let mut out = BufWriter::new(io::stdout().lock());
         let mut printed = false;

@@ -38,6 +38,7 @@ impl Shared {
             &self.workspace,
             &receipt.journal,
         )?;
+        receipt.file_arguments.clone_from(&file_arguments);
         let (program, call, turns) = self.start(entry, admitted, own_turn, receipt).await?;
         let call = Call { file_arguments, progress, ..call };
         Ok(program.call(tool.name.to_string(), arguments, call, turns).await?)

@@ -5,19 +5,21 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 use plugpen_manifest::text;
-use plugpen_sandbox::{Activity, Capabilities, Content, Journal};
+use plugpen_sandbox::{Activity, Capabilities, Content, Grant, Journal};
 
 use super::{Denial, Outcome, Status};
-use crate::AuditRecord;
 use crate::catalogue::Entry;
 use crate::error::Result;
 use crate::host::Shared;
 use crate::stored::Version;
+use crate::{AuditRecord, Needs};
 
 pub(crate) struct Receipt<'a> {
     pub journal: Arc<Journal>,
     /// Present once the guest could have seen a secret.
     pub capabilities: Option<Arc<Capabilities>>,
+    /// What its arguments named.
+    pub file_arguments: Vec<Grant>,
     pub hook: HookNotes,
     host: &'a Shared,
     entry: &'a Entry,
@@ -41,6 +43,7 @@ impl<'a> Receipt<'a> {
         Self {
             journal: Arc::default(),
             capabilities: None,
+            file_arguments: Vec::new(),
             hook: HookNotes::default(),
             host,
             entry,
@@ -78,7 +81,10 @@ impl<'a> Receipt<'a> {
     fn write(&mut self, status: Status) -> (Outcome, Result<()>) {
         self.written = true;
         let record = &self.entry.record;
-        let Activity { mut used, mut refused, omitted, log } = self.journal.take();
+        let Activity { mut used, mut refused, omitted, reliance, log } = self.journal.take();
+        let needs = self.capabilities.as_ref().filter(|_| status != Status::Invalid);
+        let needs =
+            needs.map(|given| Needs::new(self.entry, given, reliance, &self.file_arguments));
         for target in used.iter_mut().chain(refused.iter_mut().map(|refusal| &mut refusal.target)) {
             let name = target.name_mut();
             *name = self.scrubbed(std::mem::take(name));
@@ -104,6 +110,7 @@ impl<'a> Receipt<'a> {
             version: Version,
             time,
             plugin: record.id.as_str().into(),
+            source: self.entry.source_digest(),
             digest: record.current.digest.as_str().into(),
             tool: self.tool.into(),
             session: self.entry.session.as_ref().into(),
@@ -112,6 +119,7 @@ impl<'a> Receipt<'a> {
             used: used.into(),
             refused: denials.as_slice().into(),
             omitted,
+            needs,
             command,
             cause,
             blocked,

@@ -23,7 +23,7 @@ impl Files {
         {
             return Err(ErrorCode::Exist.into());
         }
-        let place = self.locate(path, Need::Create)?;
+        let place = self.locate(path, Need::CreateFolder)?;
         if place.file_only {
             return Err(self.refuse(Access::Write, &place.path, Reason::NotGranted));
         }

@@ -23,14 +23,17 @@ pub(super) const MAX_PATH_BYTES: usize = 4096;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Need {
     Read,
+    /// Like `Read`, for all that is in a folder.
+    List,
     Change,
     /// Like `Change`, and the granted folder is made if it is missing.
     Create,
+    CreateFolder,
 }
 
 impl Need {
     pub fn access(self) -> Access {
-        if self == Self::Read { Access::Read } else { Access::Write }
+        if matches!(self, Self::Read | Self::List) { Access::Read } else { Access::Write }
     }
 }
 
@@ -139,7 +142,7 @@ impl Files {
                 .judge(&path, need.access())
                 .map_err(|reason| self.refuse(need.access(), &path, reason))?;
             // A guest that looks at a file it is still writing must see what it wrote.
-            let staged = if need == Need::Read {
+            let staged = if need.access() == Access::Read {
                 self.staged_name(&path)
             } else {
                 self.keep_changes(|written| written == path).map(|()| None)?
@@ -147,8 +150,14 @@ impl Files {
             let real = verdict.real.as_deref().unwrap_or(&path);
             let name =
                 staged.unwrap_or_else(|| real.file_name().unwrap_or(OsStr::new(".")).to_owned());
-            let creatable_depth = if need == Need::Create { verdict.granted_depth } else { 0 };
-            let folder = match self.reach(real.parent().unwrap_or(real), creatable_depth)? {
+            let creates = matches!(need, Need::Create | Need::CreateFolder);
+            let creatable_depth = if creates { verdict.granted_depth } else { 0 };
+            let reached = self.reach(real.parent().unwrap_or(real), creatable_depth);
+            self.rely_on(&path, need, || {
+                matches!(&reached, Ok(Reached::Folder(folder))
+                    if folder.symlink_metadata(&name).is_ok_and(|found| found.is_dir()))
+            });
+            let folder = match reached? {
                 Reached::Folder(folder) => folder,
                 Reached::Link(parent) => {
                     path = self.hop(&parent.join(name))?;

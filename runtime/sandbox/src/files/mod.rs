@@ -4,6 +4,7 @@
 //! - `locate` turns an allowed path into an open folder and a name. The kernel never follows a
 //!   link for us: each one is read, and the path that it leads to is judged afresh.
 //! - `open` and `edit` act there, `change` meters and undoes writes, and `storage` keeps a quota.
+//! - `rely` notes which standing grants that took.
 //! - `wasi`, `streams` and `bulk` are the faces that a guest sees.
 //!
 //! Operations block, so a call leaves the event loop before its first one.
@@ -14,6 +15,7 @@ mod edit;
 mod locate;
 mod names;
 mod open;
+mod rely;
 mod storage;
 mod streams;
 mod view;
@@ -32,10 +34,11 @@ pub use self::bulk::Reading;
 pub use self::locate::real_path;
 pub use self::names::is_secret_path;
 pub use self::storage::Storage;
+pub(crate) use self::view::is_within;
 pub use self::view::{Extent, Grant, PACKAGE_PATH, STORAGE_PATH, View, normalize};
 pub(crate) use self::wasi::WasiFiles;
 use crate::schedule::Lane;
-use crate::{Capabilities, Failure, Journal, Reason, Target};
+use crate::{Capabilities, Failure, Journal, Reason, Target, Tree};
 
 /// Why an operation did not happen.
 #[derive(Debug)]
@@ -88,6 +91,8 @@ pub(crate) struct Files {
     lane: Lane,
     /// The last folder that was reached, as most operations are near the one before.
     last_folder: Option<(PathBuf, Arc<Dir>)>,
+    /// The last tree that was relied on, which spares most operations the journal's lock.
+    last_relied: Option<Tree>,
     /// What the secret and protected links at the top of the workspace lead to.
     link_targets: Option<Vec<(PathBuf, Reason)>>,
     /// Made on first use. Each open file holds a reference, which is how they are counted.
@@ -116,6 +121,7 @@ impl Files {
             journal,
             lane,
             last_folder,
+            last_relied: None,
             link_targets,
             meter,
             unfinished,

@@ -249,7 +249,7 @@ impl Files {
     }
 
     pub(super) fn list(&mut self, path: PathBuf) -> Result<Listing> {
-        let place = self.locate(path, Need::Read)?;
+        let place = self.locate(path, Need::List)?;
         if place.file_only {
             return Err(self.refuse(Access::Read, &place.path, Reason::NotGranted));
         }

@@ -141,7 +141,7 @@ impl View {
 }
 
 /// `starts_with` for normalized paths, several times faster. Every operation needs a few.
-pub(super) fn is_within(path: &Path, tree: &Path) -> bool {
+pub(crate) fn is_within(path: &Path, tree: &Path) -> bool {
     let (path, tree) = (path.as_os_str().as_bytes(), tree.as_os_str().as_bytes());
     path.strip_prefix(tree).is_some_and(|rest| matches!(rest, [] | [b'/', ..]) || tree == b"/")
 }

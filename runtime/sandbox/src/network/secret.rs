@@ -17,6 +17,8 @@ pub(super) const PATH_RESERVED: &AsciiSet = &URL_RESERVED.remove(b':');
 
 /// A secret that the host adds to every request for one origin.
 pub struct SentSecret {
+    /// Its setting's name.
+    pub name: String,
     /// The only origin that gets it.
     pub origin: Origin,
     /// Where in the request it goes.

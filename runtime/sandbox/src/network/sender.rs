@@ -13,6 +13,7 @@ use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
 use super::body::{Download, Traffic, Upload};
 use super::connections::{Destination, causes, private_address};
+use crate::reliance::add_once;
 use crate::{Capabilities, Failure, Journal, Reason, Target};
 
 /// Each open request holds a socket.
@@ -122,10 +123,23 @@ impl Sender {
         request.headers_mut().remove(ACCEPT_ENCODING);
         request.headers_mut().remove(TE);
         *request.body_mut() = Upload::wrap(body, traffic);
+        let mut reliance = self.journal.reliance();
         for secret in network.secrets.iter().filter(|secret| secret.origin == origin) {
+            add_once(&mut reliance.secrets, &secret.name);
             secret.add_to(&mut request)?;
         }
-        Ok((network.destination(origin), request, traffic.clone()))
+        reliance.add_origin(&origin, &network.origins);
+        let destination = network.destination(origin);
+        // A name may lead to a private address only because another origin spells that out.
+        if destination.origin.addresses().is_empty() {
+            let spells_one = |granted: &&Origin| {
+                granted.port() == destination.origin.port()
+                    && granted.addresses().iter().any(|it| destination.private.contains(it))
+            };
+            let spelled_out = network.origins.iter().filter(spells_one);
+            spelled_out.for_each(|granted| add_once(&mut reliance.origins, granted));
+        }
+        Ok((destination, request, traffic.clone()))
     }
 }
 
