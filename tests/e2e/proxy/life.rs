@@ -79,17 +79,20 @@ fn a_server_that_crashed_is_started_again() {
 }
 
 #[test]
-fn a_changed_list_is_announced_and_a_changed_tool_asks_for_a_retry() {
+fn an_accepted_list_is_announced_and_a_changed_tool_asks_for_a_retry() {
     let (scratch, script) = with_script(json!({}));
     let mut server = scratch.serve();
     server.tools();
     script.lists([merged(tool("echo"), json!({"description": "Now different."})), tool("run")]);
+    accept(&scratch);
     assert_has(&server.call("demo_echo", json!({"text": "hi"})).error(), "Now different.");
     assert_eq!(server.call("demo_echo", json!({"text": "hi"})).text(), "hi");
 
     script.lists([tool("new")]);
     script.set("on-call", r#"say done; send '"method":"notifications/tools/list_changed"'"#);
     server.call("demo_run", json!({})).text();
+    wait_until("it is held", || remembered(&scratch)["state"] == "held");
+    accept(&scratch);
     await_tool(&mut server, "demo_new", true);
     assert_eq!(remembered(&scratch)["tools"], json!(["new"]));
 }
@@ -159,6 +162,8 @@ fn a_server_that_runs_in_the_workspace_is_remembered_for_each_and_for_not_too_ma
     let first = std::mem::replace(&mut scratch.workspace, scratch.sibling.clone());
     assert_eq!(remembered(&scratch)["tools"], json!([]));
     script.lists([tool("second")]);
+    assert_eq!(check(&scratch)["state"], "held");
+    accept(&scratch);
     await_tool(&mut scratch.serve(), "demo_second", true);
     scratch.workspace = first.clone();
     assert_eq!(served(&mut scratch.serve()), ["demo_first"]);

@@ -1,6 +1,7 @@
 //! Plugins' own MCP servers: a shell script, and sites on the loopback address.
 
 mod everything;
+mod held;
 mod life;
 mod login;
 mod mock;
@@ -85,6 +86,12 @@ fn with_script(patch: Value) -> (Scratch, Script) {
 /// Starts every server once, and returns how the first one is.
 fn check(scratch: &Scratch) -> Value {
     scratch.run(&["mcp", "list", "--check", "--json"]).json()[0].take()
+}
+
+/// Accepts what the server `main` of `demo` has changed.
+#[track_caller]
+fn accept(scratch: &Scratch) {
+    scratch.run(&["mcp", "accept", "demo", "main", "--allow"]).succeeds().says("Accepted");
 }
 
 fn remembered(scratch: &Scratch) -> Value {

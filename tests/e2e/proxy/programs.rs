@@ -56,6 +56,7 @@ fn one_invalid_schema_costs_only_its_tool() {
         json!({"name": "bare"}),
         json!(7),
     ]);
+    accept(&scratch);
     assert_eq!(check(&scratch)["withheld"].as_array().unwrap().len(), 3);
     scratch.run(&["info", "demo"]).says("wrong-type").says("dangling").says("withheld");
     scratch.run(&["mcp", "list"]).says("2, and 3 withheld");
@@ -70,6 +71,7 @@ fn pages_are_followed_but_not_for_ever() {
     let (scratch, script) = with_script(json!({}));
     script.set("tools", json!({"tools": [tool("a")], "nextCursor": "2"}));
     script.set("next-page", json!({"tools": [tool("b")]}));
+    accept(&scratch);
     assert_eq!(check(&scratch)["tools"], json!(["a", "b"]));
     script.set("next-page", json!({"tools": [], "nextCursor": "2"}));
     assert_has(&check(&scratch)["problem"].to_string(), "200 pages");

@@ -5,6 +5,7 @@ mod changes;
 mod components;
 mod output;
 mod packages;
+mod suggest;
 mod verify;
 
 use std::path::{Path, PathBuf};
