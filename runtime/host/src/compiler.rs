@@ -7,7 +7,6 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use plugpen_sandbox::{Engine, Exports};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
@@ -20,13 +19,7 @@ pub(crate) type Compiled = (Vec<u8>, Exports);
 
 /// Is the child process: call it when started with [`COMPILER_VERB`] and these two numbers.
 pub fn run_compiler(max_bytes: u64, max_cpu_seconds: u64) -> io::Result<()> {
-    // The parent keeps the deadline. The limit on processor time is for when it has been killed.
-    for (resource, most) in
-        [(Resource::Data, max_bytes), (Resource::Cpu, max_cpu_seconds), (Resource::Core, 0)]
-    {
-        let most = Some(getrlimit(resource).current.map_or(most, |current| current.min(most)));
-        setrlimit(resource, Rlimit { current: most, maximum: most })?;
-    }
+    plugpen_review::limit_this_process(max_bytes, max_cpu_seconds)?;
     let mut component = Vec::new();
     io::stdin().read_to_end(&mut component)?;
     let (code, answer) = match compile_here(&component) {

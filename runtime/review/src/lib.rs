@@ -21,7 +21,7 @@ mod subject;
 mod tree;
 
 pub use changes::{Changes, Delta, Earlier, Edit};
-pub use javascript::{PARSER_VERB, Power, run_parser};
+pub use javascript::{PARSER_VERB, Power, limit_this_process, run_parser};
 pub use programs::{Language, Start};
 pub use prose::{Neighbour, When};
 pub use report::{CodeUse, Executable, Finding, Part, Permission, Report, Text};

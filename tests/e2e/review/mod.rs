@@ -3,6 +3,7 @@
 mod baselines;
 mod changes;
 mod components;
+mod javascript;
 mod output;
 mod packages;
 mod suggest;

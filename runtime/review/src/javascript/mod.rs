@@ -1,27 +1,33 @@
 //! What JavaScript with full access uses, from a parse of each file that its entry points import.
 
-use std::io;
+mod child;
+mod follow;
+mod parsers;
+mod permissions;
+mod resolve;
+mod rules;
+mod scan;
+#[cfg(test)]
+mod tests;
+mod weigh;
+
 use std::path::Path;
 
 use plugpen_manifest::kiki::StatedPermissions;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::Rule;
+pub use self::child::{PARSER_VERB, limit_this_process, run_parser};
+pub(crate) use self::rules::RULES;
 use crate::finding::Findings;
 use crate::tree::Tree;
 
-pub(crate) const RULES: &[&Rule] = &[];
-
-/// The first argument with which the program that parses JavaScript is started.
-pub const PARSER_VERB: &str = "parse-javascript";
-
-/// Is that child process: call it when started with [`PARSER_VERB`].
-pub fn run_parser() -> io::Result<()> {
-    Ok(())
-}
+/// The target of a use of the whole environment.
+const EVERY_VARIABLE: &str = "*";
+/// How a path in the package begins, as a target.
+const OWN_FOLDER: &str = "$PLUGIN";
 
 /// Something that code can do beyond computing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "the names say it")]
 pub enum Power {
@@ -68,11 +74,13 @@ pub(crate) struct Code {
 
 /// Follows `roots`. With `stated`, they are a Node entry's, and their uses are held against it.
 pub(crate) fn check(
-    _roots: &[String],
-    _stated: Option<&StatedPermissions>,
-    _tree: &Tree,
-    _parser: Option<&Path>,
-    _findings: &mut Findings,
+    roots: &[String],
+    stated: Option<&StatedPermissions>,
+    tree: &Tree,
+    parser: Option<&Path>,
+    findings: &mut Findings,
 ) -> Code {
-    Code::default()
+    let mut scale = weigh::Scale::new(stated, findings);
+    follow::follow(roots, tree, parser, |followed| scale.add(followed));
+    scale.finish(roots)
 }

@@ -1,0 +1,188 @@
+//! Has files parsed where they cannot crash or stall the host: in child processes, if there is a program
+//! to start, and otherwise on a thread and under far smaller limits.
+
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::child::{PARSER_VERB, Request};
+use super::scan::{self, Noted};
+use crate::tree::File;
+
+/// Above the largest real bundle.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+/// For each of two children. A file above [`LARGE_BYTES`] gets one child, with the memory of both.
+const MEMORY_MIB: u64 = 224;
+const LARGE_BYTES: u64 = 12 << 20;
+/// Up to this much, a second child costs more than it saves.
+const ONE_CHILD_BYTES: u64 = 256 << 10;
+/// A file takes as long as so many more bytes would.
+const BYTES_PER_FILE: u64 = 4 << 10;
+/// A file has this long, and a second more for each MiB.
+const TIME_FOR_A_FILE: Duration = Duration::from_secs(5);
+pub(super) const TIME_FOR_ALL: Duration = Duration::from_secs(60);
+
+/// Code nests at most once for each byte, so these two rule out an overflow of the stack.
+const MAX_BYTES_HERE: u64 = 64 << 10;
+const STACK_BYTES_HERE: usize = 512 << 20;
+/// The parser backtracks within brackets, and no limit holds a thread's memory.
+const MAX_DEPTH_HERE: usize = 100;
+
+pub(super) struct Parsers<'p> {
+    program: Option<&'p Path>,
+    children: [Option<Parser>; 2],
+    deadline: Instant,
+}
+
+struct Parser {
+    process: Child,
+    socket: BufReader<UnixStream>,
+}
+
+impl<'p> Parsers<'p> {
+    /// Starts nothing yet.
+    pub fn new(program: Option<&'p Path>) -> Self {
+        Self { program, children: [None, None], deadline: Instant::now() + TIME_FOR_ALL }
+    }
+
+    /// The notes on each file, in order.
+    pub fn parse(&mut self, files: &[&File]) -> Vec<Vec<Noted>> {
+        let Some(program) = self.program else {
+            return files.iter().map(|file| self.parse_here(file)).collect();
+        };
+        let mut answers: Vec<_> = files.iter().map(|_| Vec::new()).collect();
+        let (large, small): (Vec<_>, Vec<_>) =
+            files.iter().zip(&mut answers).partition(|(file, _)| file.bytes > LARGE_BYTES);
+        let bytes: u64 = small.iter().map(|(file, _)| file.bytes + BYTES_PER_FILE).sum();
+        let is_much = small.len() > 1 && bytes > ONE_CHILD_BYTES;
+        let (queue, deadline) = (Mutex::new(small.into_iter()), self.deadline);
+        let work = |child: &mut Option<Parser>| {
+            while let Some((file, answer)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
+                *answer = ask(child, program, MEMORY_MIB, file, deadline);
+            }
+        };
+        let [first, second] = &mut self.children;
+        thread::scope(|scope| {
+            if is_much {
+                // If it cannot be started, this thread does all.
+                thread::Builder::new().spawn_scoped(scope, || work(second)).ok();
+            }
+            work(first);
+        });
+        for (file, answer) in large {
+            self.children = [None, None];
+            *answer = ask(&mut None, program, 2 * MEMORY_MIB, file, deadline);
+        }
+        answers
+    }
+
+    fn parse_here(&mut self, file: &File) -> Vec<Noted> {
+        let refused = |what: String| {
+            vec![Noted::unread(format!("{what}, which only the plugpen command can parse safely"))]
+        };
+        let patience = match patience(file, self.deadline) {
+            Ok(patience) => patience,
+            Err(cause) => return vec![Noted::unread(cause)],
+        };
+        if file.bytes > MAX_BYTES_HERE {
+            return refused(format!("it is over {} KiB", MAX_BYTES_HERE >> 10));
+        }
+        if scan::source_type(&file.path).is_typescript() {
+            return refused("it is TypeScript".into());
+        }
+        let (request, (sender, receiver)) = (request(file), mpsc::channel());
+        let parsing = thread::Builder::new().stack_size(STACK_BYTES_HERE).spawn(move || {
+            sender.send(request.with_source(|source| match scan::depth(source) > MAX_DEPTH_HERE {
+                true => refused(format!("its brackets nest over {MAX_DEPTH_HERE} deep")),
+                false => scan::scan(&request.path, source, &mut Vec::new()),
+            }))
+        });
+        if let Err(error) = parsing {
+            return vec![Noted::unread(format!("the parser could not be started: {error}"))];
+        }
+        receiver.recv_timeout(patience).unwrap_or_else(|error| {
+            // A thread cannot be stopped, so no more are started beside it.
+            self.deadline = Instant::now();
+            vec![Noted::unread(format!("the parser did not finish: {error}"))]
+        })
+    }
+}
+
+/// A child that fails is not kept, so the next file gets a fresh one.
+fn ask(
+    child: &mut Option<Parser>,
+    program: &Path,
+    memory_mib: u64,
+    file: &File,
+    deadline: Instant,
+) -> Vec<Noted> {
+    let answer = patience(file, deadline).and_then(|patience| {
+        let mut parser =
+            child.take().map_or_else(|| Parser::start(program, memory_mib), Ok).map_err(
+                |error| format!("the parser {} could not be started: {error}", program.display()),
+            )?;
+        let notes = parser.ask(file, patience).map_err(|error| match error.kind() {
+            ErrorKind::WouldBlock | ErrorKind::TimedOut => {
+                format!("parsing it reached the limit of {} s", patience.as_secs())
+            }
+            _ => format!("it nests too deeply to parse, or needs over {memory_mib} MiB"),
+        })?;
+        *child = Some(parser);
+        Ok(notes)
+    });
+    answer.unwrap_or_else(|cause| vec![Noted::unread(cause)])
+}
+
+/// How long the file may take, or why it is not parsed at all.
+fn patience(file: &File, deadline: Instant) -> Result<Duration, String> {
+    let left = deadline.saturating_duration_since(Instant::now());
+    if file.bytes > MAX_FILE_BYTES {
+        Err(format!("it is over {} MiB, the most that is parsed", MAX_FILE_BYTES >> 20))
+    } else if left.is_zero() {
+        Err(format!("other files used up the {} s for parsing", TIME_FOR_ALL.as_secs()))
+    } else {
+        Ok(left.min(TIME_FOR_A_FILE + Duration::from_secs(file.bytes >> 20)))
+    }
+}
+
+fn request(file: &File) -> Request {
+    Request { path: file.path.clone(), place: file.place.clone().into() }
+}
+
+impl Parser {
+    /// It speaks over a socket because, unlike a pipe, that can time out.
+    fn start(program: &Path, memory_mib: u64) -> io::Result<Self> {
+        let (mut ours, theirs) = UnixStream::pair()?;
+        writeln!(ours, "{}", memory_mib << 20)?;
+        let process = Command::new(program)
+            .arg(PARSER_VERB)
+            .env_clear()
+            .stdin(OwnedFd::from(theirs.try_clone()?))
+            .stdout(OwnedFd::from(theirs))
+            .stderr(Stdio::null())
+            .spawn()?;
+        Ok(Self { process, socket: BufReader::new(ours) })
+    }
+
+    fn ask(&mut self, file: &File, patience: Duration) -> io::Result<Vec<Noted>> {
+        let mut line = serde_json::to_string(&request(file))? + "\n";
+        self.socket.get_mut().set_read_timeout(Some(patience))?;
+        self.socket.get_mut().write_all(line.as_bytes())?;
+        line.clear();
+        self.socket.read_line(&mut line)?;
+        Ok(serde_json::from_str(&line)?)
+    }
+}
+
+impl Drop for Parser {
+    fn drop(&mut self) {
+        // Either fails only if it has gone already.
+        self.process.kill().ok();
+        self.process.wait().ok();
+    }
+}
