@@ -1,5 +1,6 @@
 //! A server whose tools change after approval waits for its user.
 
+use std::os::unix::fs::PermissionsExt;
 use std::sync::{Arc, Mutex};
 
 use walkdir::WalkDir;
@@ -113,8 +114,9 @@ fn a_change_in_mid_session_holds_every_process_until_it_is_accepted() {
         server.call("demo_echo", json!({"text": "hi"})).text();
     }
     script.lists([reworded("echo"), tool("added")]);
-    script.set("on-call", r#"say done; send '"method":"notifications/tools/list_changed"'"#);
+    script.set("on-call", r#"send '"method":"notifications/tools/list_changed"'; say done"#);
     servers[0].call("demo_run", json!({})).text();
+    is_refused(&mut servers[0], "demo_echo");
     for server in &mut servers {
         wait_until("it is held", || {
             server.call("demo_echo", json!({"text": "hi"})).0["isError"] == true
@@ -194,6 +196,47 @@ fn an_update_approves_a_programs_new_tools_and_a_rollback_brings_the_old_approva
     assert_eq!(check(&scratch)["state"], "held");
     script.lists([tool("echo")]);
     assert_eq!(check(&scratch)["state"], "connected");
+}
+
+#[test]
+fn an_update_approves_nothing_for_a_program_that_is_fetched() {
+    let scratch = Scratch::new();
+    let script = Script::new(&scratch, "main");
+    let npx = write(scratch.root.join("bin/npx"), format!("#!/bin/sh\n{SCRIPT}"));
+    fs::set_permissions(&npx, fs::Permissions::from_mode(0o700)).unwrap();
+    let state_after = |patch| {
+        let env = json!({"PATH": format!("{}/bin:/usr/bin:/bin", scratch.root.display())});
+        let entry = json!({"command": "npx", "args": [script.0], "env": env});
+        install(&scratch, "demo", json!({"main": merged(entry, patch)}));
+        check(&scratch)["state"].take()
+    };
+    assert_eq!(state_after(json!({})), "connected");
+    script.lists([reworded("echo")]);
+    assert_eq!(state_after(json!({"toolTimeoutMs": 100_000})), "held");
+    assert_eq!(state_after(json!({"args": [script.0, "tool@2"]})), "connected");
+}
+
+#[test]
+fn a_hold_in_the_other_manifest_is_shown_and_accepted_without_naming_its_agent() {
+    let scratch = Scratch::new();
+    let script = Script::new(&scratch, "main");
+    let manifest = |path| {
+        let main = script.entry(json!({"args": [path, script.0]}));
+        json!({"name": "demo", "mcpServers": {"main": main}}).to_string()
+    };
+    let files = [
+        ("kimi.plugin.json", &*manifest("server.sh")),
+        (".claude-plugin/plugin.json", &*manifest("${CLAUDE_PLUGIN_ROOT}/server.sh")),
+        ("server.sh", SCRIPT),
+    ];
+    scratch.install_from(&scratch.files("demo", &files), &["--trust", "--enable"]).succeeds();
+    let as_claude = || scratch.run(&["mcp", "list", "--check", "--client", "claude"]);
+    as_claude().succeeds();
+    script.lists([reworded("echo")]);
+    as_claude().fails();
+    scratch.run(&["mcp", "list"]).says("plugpen mcp accept demo main");
+    accept(&scratch);
+    as_claude().succeeds();
 }
 
 #[test]

@@ -112,6 +112,17 @@ fn a_call_with_more_paths_than_its_record_lists_is_still_covered() {
 }
 
 #[test]
+fn the_folders_of_many_calls_are_folded_into_a_list_that_a_manifest_takes() {
+    let scratch = holding("files", json!({"files": folders(&[(".", "read"), ("out", "write")])}));
+    let mut server = scratch.serve();
+    for number in 0..100 {
+        let call = json!({"steps": [["make-folders", format!("out/{number}")]]});
+        server.call("files_run", call).text();
+    }
+    assert_eq!(suggestion(&scratch, "files")["permissions"]["files"], folders(&[("out", "write")]));
+}
+
+#[test]
 fn a_file_argument_needs_no_folder_and_no_command_takes_it_away() {
     let scratch =
         holding("basics", json!({"files": folders(&[("docs", "read"), ("idle", "write")])}));
@@ -208,6 +219,10 @@ fn origins_and_secrets_count_only_when_used() {
 
     scratch.call("net", "surroundings", json!({})).succeeds();
     assert_eq!(suggestion(&scratch, "net")["permissions"]["secrets"]["token"], "reveal");
+    let here = ["revoke", "net", "--origin", &site.named("used.a.test"), "--scope", "workspace"];
+    scratch.run(&here).succeeds();
+    assert_eq!(suggestion(&scratch, "net")["unused"][0]["commands"], json!([]));
+    scratch.run(&["grant", "net", "--reset"]).succeeds();
     assert_eq!(narrow(&scratch, "net"), 4);
     assert!(reaches(&site.named("used.a.test")) && reaches(&saved.origin));
     assert_eq!(saved.last_request().header("x-key"), ["one-1"]);

@@ -18,6 +18,9 @@ use crate::host::{Shared, Workspace};
 use crate::reach::Reach;
 use crate::{Effect, Permission, Rule};
 
+/// After one revocation. Nobody would check more.
+const MAX_GRANTS: usize = 256;
+
 /// Something that a plugin holds, and did not use all of.
 #[derive(Debug, Serialize)]
 pub struct Surplus {
@@ -61,8 +64,9 @@ impl<'a> Narrower<'a> {
             let needs = tally.paths.get(&workspace.path).into_iter().flatten();
             narrower.places.push((workspace, needs.filter(|need| is_met(&view, need)).collect()));
         }
-        let mut surplus = narrower.folders();
-        surplus.extend(narrower.others()?);
+        let (mut surplus, reach) = (narrower.folders(), entry.reach(host)?);
+        surplus.extend(narrower.origins(&reach));
+        surplus.extend(narrower.secrets_and_storage(&reach));
         Ok(surplus)
     }
 
@@ -115,7 +119,7 @@ impl<'a> Narrower<'a> {
                 None => (
                     Vec::new(),
                     Some(
-                        "revoking it would also refuse a path that a call used, as through a file argument",
+                        "revoking it would also refuse paths that calls used, such as their file arguments",
                     ),
                 ),
             },
@@ -145,7 +149,7 @@ impl<'a> Narrower<'a> {
                 let wider = PathNeed { path: path.into(), ..(*need).clone() };
                 let gives_all_back =
                     undone.contains(&at(taken, path.into())) && need.access >= taken;
-                if gives_all_back || !is_met(&before, &wider) {
+                if gives_all_back || commands.len() > MAX_GRANTS || !is_met(&before, &wider) {
                     return None;
                 }
                 let (what, place) = (option(need.access, path)?, quoted(&workspace.path)?);
@@ -171,10 +175,9 @@ impl<'a> Narrower<'a> {
         Some(commands)
     }
 
-    fn others(&self) -> Result<Vec<Surplus>> {
+    fn origins(&self, reach: &Reach) -> Vec<Surplus> {
         let Self { entry, tally, .. } = *self;
-        let (reach, mut surplus) = (entry.reach(self.host)?, Vec::new());
-        let network = reach.network();
+        let (network, mut surplus) = (reach.network(), Vec::new());
         let saved = entry.setting_origins().filter(|(name, _)| tally.settings.contains(*name));
         let mut needed: Vec<_> = tally.origins.iter().cloned().collect();
         needed.extend(saved.filter_map(|(_, origin)| origin));
@@ -194,10 +197,36 @@ impl<'a> Narrower<'a> {
             };
             // One that the user revoked after its use stays so.
             let kept = needed.iter().filter(|it| held.includes(it) && network.judge(it).is_ok());
+            // A grant for every workspace would override what the user said for one.
+            let is_scoped = |rule: &Rule| match (&rule.workspace, &rule.permission) {
+                (Some(_), Permission::Origin(it)) => held.includes(it) || it.includes(held),
+                _ => false,
+            };
+            if needed.iter().any(|it| held.includes(it)) && entry.record.rules.iter().any(is_scoped)
+            {
+                let note = Some("you have rules for it in single workspaces, so narrow it by hand");
+                surplus.push(Surplus {
+                    note,
+                    ..Surplus::new(format!("contact {held}"), true, vec![])
+                });
+                continue;
+            }
             let mut commands = vec![command("revoke", held)];
             commands.extend(kept.map(|origin| command("grant", origin)));
             surplus.push(Surplus::new(format!("contact {held}"), commands.len() > 1, commands));
         }
+        for (name, saved) in entry.setting_origins() {
+            if saved.is_none() && !tally.settings.contains(name) {
+                let words = format!("contact the origin saved in the setting {name:?}");
+                let note = Some("none is saved, so there is nothing to revoke");
+                surplus.push(Surplus { note, ..Surplus::new(words, false, Vec::new()) });
+            }
+        }
+        surplus
+    }
+
+    fn secrets_and_storage(&self, reach: &Reach) -> Vec<Surplus> {
+        let (tally, mut surplus) = (self.tally, Vec::new());
         for name in self.extension.permissions.secrets.keys() {
             if !tally.secrets.contains(name) && !reach.revoked_secrets.contains(name) {
                 let commands = vec![self.command("revoke", &format!("--secret={}", quote(name)))];
@@ -208,7 +237,7 @@ impl<'a> Narrower<'a> {
             let commands = vec![self.command("revoke", "--storage")];
             surplus.push(Surplus::new("use its private folder".into(), false, commands));
         }
-        Ok(surplus)
+        surplus
     }
 
     fn command(&self, verb: &str, options: &str) -> String {

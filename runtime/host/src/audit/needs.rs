@@ -85,9 +85,14 @@ impl Needs {
         let trees = trees.iter().map(|tree| (&tree.path, tree.access, way(&tree.path)));
         let chosen = chosen_files.iter().map(|(path, access)| (path, *access, Way::Grant));
         let arguments = arguments.iter().map(|Grant { path, access, .. }| {
-            let is_chosen = |it: &Grant| it.extent == Extent::ChosenFile && it.path == *path;
-            let is_granted = way(path) == Way::Grant || view.grants.iter().any(is_chosen);
-            (path, *access, if is_granted { Way::Grant } else { Way::Argument })
+            let opens = |it: &&Grant| {
+                it.covers(path, *access)
+                    && (it.extent == Extent::ChosenFile || way(path) == Way::Grant)
+            };
+            match view.grants.iter().filter(opens).max_by_key(|it| it.path.as_os_str().len()) {
+                Some(granted) => (&granted.path, *access, Way::Grant),
+                None => (path, *access, Way::Argument),
+            }
         });
         // A name that cannot be written down is covered by the folder above it.
         let is_plain = |path: &&Path| {

@@ -1,8 +1,5 @@
 //! The smallest permissions that cover what a plugin has really used.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-
 use jiff::Timestamp;
 use plugpen_manifest::{AccessLevel, Extension, ManifestFile};
 use plugpen_sandbox::Refusal;
@@ -10,9 +7,9 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::AuditFilter;
-use super::narrow::{Narrower, Surplus};
+use super::narrow::{Narrower, Surplus, at};
 use super::needs::Way;
-use super::tally::Tally;
+use super::tally::{Tally, outermost};
 use crate::error::{Error, Result};
 use crate::host::Workspace;
 use crate::{Host, Permission};
@@ -94,8 +91,7 @@ impl Host {
         found.unreadable = reader.unreadable;
         if found.calls > 0 {
             let folders = &entry.plugin.extension()?.permissions.files;
-            let folders: Vec<_> = folders.iter().map(|folder| folder.path.as_path()).collect();
-            tally.shorten(&folders, &entry.reach(&self.0)?.origins);
+            tally.shorten(folders, &entry.reach(&self.0)?.origins);
             let document = Value::Object(ManifestFile::read(&entry.root())?.document);
             found.permissions = Some(tally.permissions(&document[Extension::KEY]["permissions"]));
             found.granted = granted(&tally);
@@ -122,13 +118,10 @@ impl Suggestion {
 }
 
 fn granted(tally: &Tally) -> Vec<Permission> {
-    let mut all = BTreeMap::<&PathBuf, BTreeSet<_>>::new();
-    for (workspace, needs) in &tally.paths {
+    let needs = tally.paths.iter().flat_map(|(workspace, needs)| {
         let is_wide = Workspace::is_too_wide(workspace);
-        for need in needs.iter().filter(|need| is_wide || need.by == Way::Grant) {
-            all.entry(&need.path).or_default().insert(need.access);
-        }
-    }
-    let most = all.into_iter().filter_map(|(path, all)| Some((path, *all.last()?)));
-    most.map(|(path, access)| super::narrow::at(access, path.clone())).collect()
+        needs.iter().filter(move |need| is_wide || need.by == Way::Grant)
+    });
+    let paths = outermost(needs.map(|need| (need.path.as_path(), need.access)));
+    paths.into_iter().map(|(path, access)| at(access, path)).collect()
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use plugpen_manifest::{Access, InnerPath, Origin, text};
+use plugpen_manifest::{Access, FolderPermission, InnerPath, Origin, text};
 use serde_json::{Map, Value, json};
 
 use super::needs::{Needs, PathNeed, Way};
@@ -35,7 +35,7 @@ impl Tally {
 
     /// Widens lists that are too long to read: paths to their folders, as far as `granted` folders
     /// of the workspace go, and origins to the `wildcards` that they are under.
-    pub fn shorten(&mut self, granted: &[&Path], wildcards: &[Origin]) {
+    pub fn shorten(&mut self, granted: &[FolderPermission], wildcards: &[Origin]) {
         for wildcard in wildcards {
             let under = self.origins.iter().filter(|used| wildcard.includes(used)).count();
             if self.origins.contains(wildcard) || under > 1 && self.origins.len() > MAX_OF_A_KIND {
@@ -53,7 +53,10 @@ impl Tally {
                     let inner = need.path.strip_prefix(workspace).ok();
                     let wider = inner.map(|inner| PathBuf::from_iter(inner.iter().take(depth)));
                     if let Some(wider) = wider.filter(|_| need.by == Way::Folder)
-                        && granted.iter().any(|granted| wider.starts_with(granted))
+                        && granted.iter().any(|granted| {
+                            need.access <= granted.access
+                                && wider.starts_with(granted.path.as_path())
+                        })
                     {
                         need.path = workspace.iter().chain(&wider).collect();
                     }
@@ -66,21 +69,15 @@ impl Tally {
 
     /// The fewest folders that cover every workspace's needs, relative to each.
     fn folders(&self) -> Vec<(PathBuf, Access)> {
-        let mut all = BTreeMap::new();
         // There, a manifest's folders are not honoured.
-        for (workspace, needs) in self.paths.iter().filter(|it| !Workspace::is_too_wide(it.0)) {
-            for need in needs.iter().filter(|need| need.by == Way::Folder) {
+        let workspaces = self.paths.iter().filter(|it| !Workspace::is_too_wide(it.0));
+        outermost(workspaces.flat_map(|(workspace, needs)| {
+            needs.iter().filter(|need| need.by == Way::Folder).map(move |need| {
                 let inner = need.path.strip_prefix(workspace).unwrap_or("".as_ref());
                 let folder = inner.ancestors().find(|path| can_be_written(path));
-                let access = all.entry(folder.unwrap_or("".as_ref())).or_insert(need.access);
-                *access = need.access.max(*access);
-            }
-        }
-        let is_outermost = |path: &Path, access: &Access| {
-            path.ancestors().skip(1).all(|above| all.get(above).is_none_or(|wider| wider < access))
-        };
-        let outermost = all.iter().filter(|(path, access)| is_outermost(path, access));
-        outermost.map(|(path, access)| (path.into(), *access)).collect()
+                (folder.unwrap_or("".as_ref()), need.access)
+            })
+        }))
     }
 
     /// `written` is the manifest's own object, which says where each secret goes.
@@ -107,6 +104,19 @@ impl Tally {
         let asked = parts.into_iter().filter(|(_, part)| !is_empty(part));
         asked.map(|(key, part)| (key.to_owned(), part)).collect()
     }
+}
+
+/// The trees that no other covers, in order.
+pub(super) fn outermost<'a>(
+    trees: impl Iterator<Item = (&'a Path, Access)>,
+) -> Vec<(PathBuf, Access)> {
+    // Of one path's accesses, the highest comes last and stays.
+    let all = BTreeMap::from_iter(BTreeSet::from_iter(trees));
+    let is_outermost = |path: &Path, access: &Access| {
+        path.ancestors().skip(1).all(|above| all.get(above).is_none_or(|wider| wider < access))
+    };
+    let kept = all.iter().filter(|(path, access)| is_outermost(path, access));
+    kept.map(|(path, access)| (path.into(), *access)).collect()
 }
 
 /// Whether a manifest that names `path` means that, and a person sees what it names.

@@ -92,7 +92,7 @@ impl Server {
     pub fn held_words(&self, id: &str) -> String {
         format!(
             "{} of the plugin {id} is held, since its tools are not known to be those that the user \
-             approved. Nothing was run. Only the user can release it: ask them to look at it in plugpen",
+             approved. Nothing was run. Only the user can release it: ask them to look at it in plugpen, from this workspace",
             self.title()
         )
     }

@@ -103,7 +103,7 @@ impl Catalogue {
         let client = self.viewer.client;
         Ok(entries
             .iter()
-            .flat_map(move |entry| entry.servers(client).map(move |server| (entry, server))))
+            .flat_map(move |entry| entry.shown_servers(client).map(move |server| (entry, server))))
     }
 }
 
@@ -193,6 +193,22 @@ impl Entry {
         self.plugin.servers().iter().filter(move |server| Some(server.dialect) == dialect)
     }
 
+    /// Those, and any of the other manifest's that is held, since an agent has sent its user to look.
+    pub(super) fn shown_servers(
+        &self,
+        client: Option<Client>,
+    ) -> impl Iterator<Item = &Arc<Server>> {
+        let is_held = |server: &Server| {
+            server.settle();
+            server.is_held()
+        };
+        let is_news = move |other: &&Arc<Server>| {
+            let mut namesakes = self.servers(client).filter(|own| own.spec.name == other.spec.name);
+            is_held(other) && !namesakes.any(|own| is_held(own))
+        };
+        self.servers(client).chain(self.plugin.servers().iter().filter(is_news))
+    }
+
     /// It also finds one that only the package's other manifest has.
     pub(super) fn server(&self, host: &Shared, name: &str) -> Result<&Arc<Server>> {
         let mut all = self.servers(host.client()).chain(self.plugin.servers());
@@ -206,7 +222,8 @@ impl Entry {
 
     /// The servers that last failed, and the tools that are withheld. It starts nothing.
     pub(crate) fn server_diagnostics(&self, host: &Shared) -> Vec<Diagnostic> {
-        let infos = self.servers(host.client()).map(|server| host.describe(true, self, server));
+        let infos =
+            self.shown_servers(host.client()).map(|server| host.describe(true, self, server));
         infos.flat_map(|info| info.warnings().map(warning).collect::<Vec<_>>()).collect()
     }
 }

@@ -8,6 +8,7 @@
 //! - `approval` keeps the tools that the user agreed to, and `gate` holds a server that has others.
 
 mod approval;
+mod changes;
 pub(crate) mod child;
 mod connection;
 mod discover;

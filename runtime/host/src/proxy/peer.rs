@@ -14,6 +14,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::{Notify, oneshot};
 
+use super::changes::Changes;
 use super::fault::{Fault, MAX_MESSAGE_BYTES};
 use super::filter::Filter;
 use super::lines::Outbox;
@@ -40,7 +41,7 @@ pub(crate) struct Peer {
     /// The answer to `roots/list`, for a server that may know the workspace.
     pub(super) roots: Option<Value>,
     pub(super) is_stateless: AtomicBool,
-    pub(super) tools_changed: Notify,
+    pub(super) tools_changed: Changes,
     closing: Notify,
     service: OnceLock<Box<Service>>,
     calls: Mutex<Calls>,
@@ -213,7 +214,7 @@ impl Peer {
                 self.tell(&json!({"jsonrpc": "2.0", "id": id, key: value}));
             }
             (Some("notifications/progress"), None) => self.report(&params),
-            (Some("notifications/tools/list_changed"), None) => self.tools_changed.notify_one(),
+            (Some("notifications/tools/list_changed"), None) => self.tools_changed.announce(),
             (Some("notifications/message"), None) => {
                 let data = &params["data"];
                 self.filter.log(data.as_str().map_or(data.to_string(), str::to_owned).as_bytes());

@@ -7,7 +7,7 @@ use plugpen_manifest::McpServer;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use super::connection::Connection;
 use super::fault::Fault;
@@ -23,8 +23,6 @@ use crate::package::Digest;
 
 const MAX_PAGES: usize = 200;
 const MAX_LIST_BYTES: usize = 16 << 20;
-/// Bounds the work that a server can cause by announcing changes.
-const PAUSE_BETWEEN_LISTS: Duration = Duration::from_millis(500);
 const METHOD_NOT_FOUND: i64 = -32601;
 
 type Started = Option<Result<Arc<Peer>, Fault>>;
@@ -64,7 +62,7 @@ impl Run {
             }
     }
 
-    /// Waits until the server has started, and its tools are remembered.
+    /// Waits until the server has started, and the tools that it has now are judged.
     pub async fn peer(&self) -> Result<Arc<Peer>, Fault> {
         let known = self.started.borrow().clone();
         let started = match known {
@@ -74,7 +72,16 @@ impl Run {
             }
             known => known,
         };
-        started.unwrap_or_else(|| Err(Fault::Broken("was stopped while it started".into())))
+        let stopped = || Err(Fault::Broken("was stopped while it started".into()));
+        let peer = started.unwrap_or_else(stopped)?;
+        // No call may slip in between a change and the hold that it brings.
+        if let Some(listed) = peer.tools_changed.unlisted() {
+            tokio::select! {
+                () = listed => {}
+                fault = peer.closed() => return Err(fault),
+            }
+        }
+        Ok(peer)
     }
 }
 
@@ -110,15 +117,11 @@ impl Lister {
         };
         let peer = &connection.peer;
         announce.send_replace(Some(Ok(peer.clone())));
-        let following = async {
-            loop {
-                peer.tools_changed.notified().await;
-                if let Ok(Err(fault)) = timeout(self.patience, self.list(peer)).await {
-                    filter.log(format!("[asked for its changed tools, it {fault}]").as_bytes());
-                }
-                sleep(PAUSE_BETWEEN_LISTS).await;
+        let following = peer.tools_changed.follow(|| async {
+            if let Ok(Err(fault)) = timeout(self.patience, self.list(peer)).await {
+                filter.log(format!("[asked for its changed tools, it {fault}]").as_bytes());
             }
-        };
+        });
         let fault = tokio::select! {
             fault = peer.closed() => fault,
             never = following => never,

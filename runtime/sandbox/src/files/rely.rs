@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::locate::Need;
 use super::view::Zone;
-use super::{Extent, Files, is_within};
+use super::{Extent, Files, is_within, names};
 use crate::reliance::add_once;
 
 impl Files {
@@ -33,7 +33,10 @@ impl Files {
             Ok(Zone::Package(_)) | Err(_) => return,
         };
         let mut reliance = self.journal.reliance();
-        if grant.extent == Extent::ChosenFile {
+        let may_be_linked = self.link_targets.as_ref().is_some_and(|targets| !targets.is_empty());
+        if grant.extent == Extent::ChosenFile
+            && (may_be_linked || names::objection(path, access, view.workspace()).is_some())
+        {
             return add_once(&mut reliance.chosen_files, &(path.to_owned(), access));
         }
         if reliance.covering(path, access).is_none() {

@@ -64,17 +64,18 @@ impl Host {
                 change: self.waiting(entry, server),
             })
         };
-        Ok(entry.servers(self.client()).filter_map(describe).collect())
+        Ok(entry.shown_servers(self.client()).filter_map(describe).collect())
     }
 
     /// The change for which a server is held. If none is known, the server is asked for its tools.
     pub async fn server_change(&self, id: &str, server: &str) -> Result<Option<ToolChange>> {
         let catalogue = self.0.catalogue()?;
         let entry = catalogue.entry(id)?;
-        let server = entry.server(&self.0, server)?;
-        if let Some(change) = self.waiting(entry, server) {
+        let mut named = entry.shown_servers(self.client()).filter(|it| it.spec.name == server);
+        if let Some(change) = named.find_map(|server| self.waiting(entry, server)) {
             return Ok(Some(change));
         }
+        let server = entry.server(&self.0, server)?;
         let problem = self.0.refresh(&catalogue, entry, server).await.problem;
         match (self.waiting(entry, server), problem) {
             (None, Some(problem)) => Err(Error::Invalid(problem)),
