@@ -73,7 +73,8 @@ fn show_unused(unused: &[Surplus]) -> io::Result<()> {
     }
     let mut commands = unused.iter().flat_map(|surplus| &surplus.commands).peekable();
     if commands.peek().is_some() {
-        heading("To narrow it now, run these in order:")?;
+        heading("To narrow it now, run these in order. A revocation holds in every workspace,")?;
+        say!("and for file arguments too:")?;
     }
     commands.try_for_each(|command| say!("  {command}"))
 }
