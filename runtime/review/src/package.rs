@@ -1,7 +1,6 @@
 //! Findings about a package as a whole: what does not load, is not copied, or has changed.
 
-use plugpen_manifest::Diagnostic;
-use plugpen_manifest::Severity as Level;
+use plugpen_manifest::{Diagnostic, Kind, Severity as Level};
 
 use crate::finding::{Findings, Found};
 use crate::rule::UNREADABLE;
@@ -63,7 +62,7 @@ static LEFT_OUT: Rule = Rule {
 static NO_EFFECT: Rule = Rule {
     id: "no-effect",
     severity: Severity::Low,
-    title: "A part of the manifest has no effect",
+    title: "A part has no effect, or not the one written",
     explanation: "The install preview gives the same warning. It is usually a slip, or a key that \
         another host reads.",
 };
@@ -71,6 +70,9 @@ static NO_EFFECT: Rule = Rule {
 pub(crate) fn check(subject: &Subject, tree: &Tree, findings: &mut Findings) {
     for diagnostic in subject.diagnostics {
         check_diagnostic(diagnostic, subject, tree).into_iter().for_each(|it| findings.add(it));
+    }
+    for rest in subject.contributions.iter().filter(|part| part.kind == Kind::Unlisted) {
+        findings.add(Found::new(&UNREADABLE, format!("The review does not list {}", rest.name)));
     }
     for LeftOut { path, cause } in subject.left_out {
         let rule = if *cause == Cause::OuterLink { &OUTER_LINK } else { &LEFT_OUT };
@@ -94,9 +96,14 @@ fn check_diagnostic(diagnostic: &Diagnostic, subject: &Subject, tree: &Tree) -> 
     {
         (file, message) = (&named.path, rest);
     }
+    let is_left_out = message.contains("left out");
+    if is_left_out && file == subject.manifest_file {
+        let named = message.split(' ').find_map(|word| tree.get(word.strip_prefix("./")?));
+        file = named.map_or(file, |named| &named.path);
+    }
     let rule = match severity {
         Level::Error => &INVALID_MANIFEST,
-        Level::Warn if file != subject.manifest_file || message.contains("left out") => &UNREADABLE,
+        Level::Warn if is_left_out => &UNREADABLE,
         Level::Warn => &NO_EFFECT,
         Level::Info => return None,
     };

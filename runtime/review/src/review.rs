@@ -133,7 +133,10 @@ impl Examined {
     /// A finding that quotes no line is about the whole file, so accepting it accepts only those bytes.
     fn digest_of_whole_file(&self, found: &Found, manifest_file: &str) -> u128 {
         let quotes_a_line = found.line.is_some() && found.evidence.is_some();
-        let path = found.file.as_deref().filter(|path| !quotes_a_line && *path != manifest_file);
+        // These change with every version, and a message about one says all that matters.
+        let is_declaration =
+            |path: &str| path == manifest_file || found.line.is_some() && path.ends_with(".json");
+        let path = found.file.as_deref().filter(|path| !quotes_a_line && !is_declaration(path));
         let digest = path.and_then(|path| self.file(path)?.1.sha256.first_chunk());
         digest.map_or(0, |digest| u128::from_be_bytes(*digest))
     }

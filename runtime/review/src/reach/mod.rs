@@ -7,7 +7,9 @@ mod rules;
 
 use std::collections::HashSet;
 
-use plugpen_manifest::{Access, Extension, HookEvent, Manifest, OriginSource, SecretUse};
+use plugpen_manifest::{
+    Access, Extension, HookEvent, MANIFEST_FILES, Manifest, OriginSource, SecretUse,
+};
 
 pub(crate) use self::component::Component;
 pub(crate) use self::rules::RULES;
@@ -19,19 +21,28 @@ use crate::{Rule, Subject};
 
 /// As for an install.
 const MAX_COMPONENT_BYTES: u64 = 128 << 20;
+const MAX_MANIFEST_BYTES: u64 = 4 << 20;
 
-/// Adds findings about the manifest, each at the line that has some word.
+/// Where permissions and servers are written, besides the manifest that counts first.
+const OTHER_FILES: [&str; 2] = [".mcp.json", MANIFEST_FILES[2]];
+
+/// Adds findings about the manifest, each at the first line that has some word.
 struct Remarks<'a> {
-    file: &'a str,
-    text: Vec<u8>,
+    /// Each file's path and content, the manifest first.
+    files: [(&'a str, Vec<u8>); 3],
     findings: &'a mut Findings,
 }
 
 impl Remarks<'_> {
     fn add(&mut self, rule: &'static Rule, word: &str, message: String) {
-        let offset = memchr::memmem::find(&self.text, word.as_bytes());
-        let line = offset.map(|offset| Lines::new(&self.text).at(offset));
-        self.findings.add(Found::new(rule, message).at(self.file, line));
+        let place = self.files.iter().find_map(|(path, text)| {
+            let offset = memchr::memmem::find(text, word.as_bytes())?;
+            Some((*path, Lines::new(text).at(offset)))
+        });
+        self.findings.add(match place {
+            Some((path, line)) => Found::new(rule, message).at(path, line),
+            None => Found::new(rule, message).at(self.files[0].0, None),
+        });
     }
 }
 
@@ -41,9 +52,11 @@ pub(crate) fn check(
     tree: &Tree,
     findings: &mut Findings,
 ) -> Component {
-    let file = subject.manifest_file;
-    let text = tree.get(file).and_then(|file| file.read().ok()).unwrap_or_default();
-    let remarks = &mut Remarks { file, text, findings };
+    let files = [subject.manifest_file, OTHER_FILES[0], OTHER_FILES[1]].map(|path| {
+        let file = tree.get(path).filter(|file| file.bytes <= MAX_MANIFEST_BYTES);
+        (path, file.and_then(|file| file.read().ok()).unwrap_or_default())
+    });
+    let remarks = &mut Remarks { files, findings };
     origins::check(manifest, &subject.installed.origins, remarks);
     let Some(extension) = &manifest.extension else { return Component::default() };
     check_combinations(extension, subject, remarks);
