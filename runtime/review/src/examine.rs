@@ -146,7 +146,7 @@ fn model_texts(
     };
     texts.extend(component.plain_tools.iter().map(|name| tool(name, name)));
     let servers = subject.installed.server_tools.iter();
-    texts.extend(servers.map(|served| tool(&served.name, &served.definition)));
+    texts.extend(servers.map(|served| tool(&served.name, &served.definition.to_string())));
     texts
 }
 

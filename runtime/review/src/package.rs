@@ -81,9 +81,8 @@ pub(crate) fn check(subject: &Subject, tree: &Tree, findings: &mut Findings) {
     for change in &subject.installed.tampering {
         findings.add(Found::new(&CHANGED_COPY, change));
     }
-    for server in &subject.installed.held_servers {
-        let message = format!("The server \"{server}\" is held until you accept its change");
-        findings.add(Found::new(&CHANGED_SERVER, message));
+    for why in &subject.installed.held_servers {
+        findings.add(Found::new(&CHANGED_SERVER, why));
     }
 }
 

@@ -72,7 +72,7 @@ pub struct Installed {
     pub tampering: Vec<String>,
     /// The tools that its MCP servers gave when they were approved.
     pub server_tools: Vec<ServerTool>,
-    /// Its MCP servers whose tools have changed since.
+    /// For each server that is held because its tools have changed, why and what to do.
     pub held_servers: Vec<String>,
 }
 
@@ -80,6 +80,6 @@ pub struct Installed {
 pub struct ServerTool {
     /// The server's name, a slash and its own.
     pub name: String,
-    /// Its description and schema, as the model gets them.
-    pub definition: String,
+    /// As the server listed it.
+    pub definition: serde_json::Value,
 }

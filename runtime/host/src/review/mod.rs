@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use plugpen_manifest::skills::Survey;
 use plugpen_manifest::{Contribution, Diagnostic, MANIFEST_FILES, Manifest, ManifestFile, Request};
-use plugpen_review::{Installed, LeftOut, Neighbour, Report, Subject};
+use plugpen_review::{Installed, LeftOut, Neighbour, Report, ServerTool, Subject};
 
 pub use self::baseline::Baseline;
 pub use self::verify::Verified;
@@ -17,6 +17,7 @@ use crate::error::{IoContext, Result};
 use crate::host::Shared;
 use crate::install::{Ask, Purpose, Scratch, Staged, asks, current_folder};
 use crate::package::FILES;
+use crate::proxy::ApprovedTools;
 use crate::{Effect, Host, Permission, Wanted};
 
 /// Makes a name mean the installed plugin, even beside a folder of that name.
@@ -83,7 +84,7 @@ impl Host {
         if let Some(entry) = installed {
             check(&entry.plugin.copy)?;
             let hold = Hold::Installed(entry.plugin.hold()?);
-            return Ok((self.0.open_installed(entry).await?, hold));
+            return Ok((self.open_installed(entry).await?, hold));
         }
         let downloads = Scratch::new(&self.0.home)?;
         let resolved = self.resolve(wanted, &current_folder()?, downloads.path()).await?;
@@ -91,21 +92,14 @@ impl Host {
         let staged = Staged::new(&resolved, Some(&downloads), Purpose::Review, &self.0.home)?;
         Ok((self.0.open_staged(&staged, resolved.provenance.location())?, Hold::Staged(staged)))
     }
-}
-
-impl Shared {
-    pub(crate) fn open_staged(&self, staged: &Staged, location: String) -> Result<Opened> {
-        let opened = self.open_copy(staged.folder(), location, staged.digest.to_string())?;
-        Ok(Opened { left_out: staged.left_out.clone(), ..opened })
-    }
 
     async fn open_installed(&self, entry: &Entry) -> Result<Opened> {
         let (record, current) = (&entry.record, &entry.record.current);
         let location = format!("{}, as installed", current.provenance.location());
-        let opened = self.open_copy(&entry.plugin.copy, location, current.digest.to_string())?;
+        let opened = self.0.open_copy(&entry.plugin.copy, location, current.digest.to_string())?;
         let mut installed = Installed {
             rules: record.rules.iter().map(ToString::to_string).collect(),
-            tampering: self.check_copy(&current.digest).await.0,
+            tampering: self.0.check_copy(&current.digest).await.0,
             ..Installed::default()
         };
         for rule in record.rules.iter().filter(|rule| rule.effect == Effect::Grant) {
@@ -115,7 +109,21 @@ impl Shared {
                 installed.origins.push(origin.clone());
             }
         }
+        for ApprovedTools { server, tools, held, .. } in self.approved_tools(record.id.as_str())? {
+            installed.held_servers.extend(held);
+            installed.server_tools.extend(tools.into_iter().flatten().map(|tool| ServerTool {
+                name: format!("{server}/{}", tool["name"].as_str().unwrap_or_default()),
+                definition: tool,
+            }));
+        }
         Ok(Opened { installed, ..opened })
+    }
+}
+
+impl Shared {
+    pub(crate) fn open_staged(&self, staged: &Staged, location: String) -> Result<Opened> {
+        let opened = self.open_copy(staged.folder(), location, staged.digest.to_string())?;
+        Ok(Opened { left_out: staged.left_out.clone(), ..opened })
     }
 
     fn open_copy(&self, copy: &Path, location: String, digest: String) -> Result<Opened> {
