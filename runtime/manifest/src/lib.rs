@@ -27,6 +27,7 @@ mod scan;
 mod schema;
 mod secret;
 mod settings;
+pub mod shell;
 pub mod skills;
 pub mod text;
 mod tool;

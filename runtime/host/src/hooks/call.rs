@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use plugpen_manifest::hooks::{BuiltinTool, Vocabulary};
+use plugpen_manifest::shell::is_shell;
 use serde_json::{Map, Value, json};
 
 use super::contract::Contract;
 use super::event::Event;
-use super::{patch, script};
+use super::patch;
 
 pub(super) struct Call {
     /// As the agent gave it.
@@ -150,7 +151,7 @@ fn renamed(input: &Value, tool: &BuiltinTool, from: Vocabulary, to: Vocabulary) 
 
 fn as_line(words: Vec<&str>) -> String {
     match words[..] {
-        [shell, "-c" | "-lc", line] if script::is_shell(shell) => line.to_owned(),
+        [shell, "-c" | "-lc", line] if is_shell(shell) => line.to_owned(),
         _ => shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default(),
     }
 }

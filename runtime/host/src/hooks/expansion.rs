@@ -5,10 +5,10 @@ use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
 use plugpen_manifest::Dialect;
+use plugpen_manifest::shell::is_in_name;
 use plugpen_sandbox::Scrubber;
 
 use super::quoting::{Reader, Role, Unsafe};
-use super::script::is_in_name;
 use crate::catalogue::Entry;
 use crate::error::{Error, Result};
 use crate::home::{Home, create_private_folder};

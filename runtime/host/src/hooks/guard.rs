@@ -5,12 +5,13 @@
 
 use std::path::{Path, PathBuf};
 
+use plugpen_manifest::shell::{Command, Script, program_name};
+
 use super::call::{View, absolute};
 use super::contract::Contract;
 use super::patch;
 use super::paths::{self, MAX_PATH_BYTES};
 use super::scene::Scene;
-use super::script::{Command, Script, program_name};
 use crate::host::Shared;
 
 const MANAGING: &str = "plugpen blocked this call: only the user decides which plugins are \

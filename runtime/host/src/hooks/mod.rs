@@ -29,7 +29,6 @@ mod payload;
 mod quoting;
 mod reply;
 mod scene;
-mod script;
 
 use std::sync::Arc;
 

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::mem::{replace, take};
 
-use super::script::{KEYWORDS, is_line_option, is_shell};
+use plugpen_manifest::shell::{KEYWORDS, is_line_option, is_shell};
 
 /// Shells within one another. People stop at two.
 const MAX_SHELLS: usize = 8;

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use plugpen_manifest::HookEvent;
 use plugpen_manifest::hooks::{Matcher, fits_wildcards};
+use plugpen_manifest::shell::Script;
 
 use super::call::{Call, View, absolute};
 use super::contract::Contract;
 use super::event::Event;
 use super::paths;
 use super::payload::subject_key;
-use super::script::Script;
 
 pub(super) struct Scene<'a> {
     pub event: &'a Event,
