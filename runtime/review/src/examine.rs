@@ -61,6 +61,7 @@ impl Examined {
             prose::check_texts(id, &texts, subject.neighbours, &mut findings);
         }
         let facts = check_files(&tree, &reached, &texts, &mut findings)?;
+        programs::conclude(&reached, &mut findings);
         Ok(Self { tree, facts, texts, uses, component, findings })
     }
 

@@ -29,7 +29,21 @@ pub fn disarm_template(text: &str) -> String {
     text.replace("!$", "! $")
 }
 
+/// Each shell command in `text`, after its offset.
+pub fn commands_in(text: &str) -> Vec<(usize, &str)> {
+    let mut commands = Vec::new();
+    take_commands(text, |offset, written| {
+        let command = written.trim_start_matches('`').trim_start_matches('!').trim_matches('`');
+        commands.push((offset, command));
+    });
+    commands
+}
+
 fn without_commands(text: &str) -> String {
+    take_commands(text, |_, _| {})
+}
+
+fn take_commands<'a>(text: &'a str, mut taken: impl FnMut(usize, &'a str)) -> String {
     let (mut kept, mut rest, mut in_code) = (String::with_capacity(text.len()), text, false);
     while let Some(at) = rest.find(['!', '`', '\n']) {
         kept += &rest[..at];
@@ -37,6 +51,7 @@ fn without_commands(text: &str) -> String {
         // After a word, the backtick may well close a template literal.
         let may_start = !in_code && kept.chars().next_back().is_none_or(char::is_whitespace);
         if let Some(after) = after_block(rest).or_else(|| may_start.then(|| after_inline(rest))?) {
+            taken(text.len() - rest.len(), &rest[..rest.len() - after.len()]);
             kept += LEFT_OUT;
             rest = after;
             continue;

@@ -7,7 +7,7 @@ mod positions;
 mod skill;
 pub mod uri;
 
-pub use disarm::{POWERFUL_KEYS, disarm, disarm_template, has_commands};
+pub use disarm::{POWERFUL_KEYS, commands_in, disarm, disarm_template, has_commands};
 pub use expand::{Expansion, MAX_ARGUMENT_BYTES, join_arguments, split_arguments};
 pub use found::Found;
 pub use positions::Numbering;

@@ -1,15 +1,34 @@
 //! What a package runs: its hooks' and servers' commands, and the programs among its files.
 
+mod call;
+mod commands;
+mod declared;
+mod flow;
+mod json;
+mod language;
+mod npm;
+mod obscured;
+mod packages;
+mod paths;
+mod python;
+mod rules;
+mod streams;
+mod tokens;
+mod walk;
+
 use std::collections::BTreeMap;
 
 use plugpen_manifest::Manifest;
 use serde::Serialize;
 
-use crate::Rule;
-use crate::finding::Findings;
+use self::language::{Syntax, is_document, opaque_kind};
+pub(crate) use self::rules::RULES;
+use self::walk::{Place, Walk};
+use crate::finding::{Findings, Found, Lines};
 use crate::tree::{File, Tree};
 
-pub(crate) const RULES: &[&Rule] = &[];
+/// Files that one finding names. More of a kind in one folder are folded into one finding.
+const MOST_NAMED: usize = 3;
 
 /// What kind of program a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -48,39 +67,98 @@ pub(crate) struct Started {
 /// By path.
 pub(crate) type Reached = BTreeMap<String, Started>;
 
-impl Language {
-    /// `None` if it is no program.
-    pub(crate) fn of(_file: &File, _content: &[u8]) -> Option<Self> {
-        None
-    }
-}
-
 /// Checks every command that the manifest declares, and follows each into the package's scripts.
-pub(crate) fn check_declared(
-    _manifest: &Manifest,
-    _tree: &Tree,
-    _findings: &mut Findings,
-) -> Reached {
-    Reached::new()
+pub(crate) fn check_declared(manifest: &Manifest, tree: &Tree, findings: &mut Findings) -> Reached {
+    let mut reached = Reached::new();
+    Walk::new(Some(tree), &mut reached, findings).declared(manifest, tree);
+    reached
 }
 
 /// Checks a command that stands at `line` of `file`, and follows it likewise.
 pub(crate) fn check_command(
-    _command: &str,
-    (_file, _line): (&str, usize),
-    _by: Start,
-    _tree: &Tree,
-    _reached: &mut Reached,
-    _findings: &mut Findings,
+    command: &str,
+    (file, line): (&str, usize),
+    by: Start,
+    tree: &Tree,
+    reached: &mut Reached,
+    findings: &mut Findings,
 ) {
+    let place = Place::new(file, line, by).showing(command);
+    let mut walk = Walk::new(Some(tree), reached, findings);
+    walk.inline(command, Syntax::Shell, &place.input(), &place);
+    walk.finish();
 }
 
 /// Checks one file by itself. Every file comes here once, on any thread, after all were followed.
 pub(crate) fn check_file(
-    _file: &File,
-    _content: &[u8],
-    _language: Option<Language>,
-    _by: Start,
-    _findings: &mut Findings,
+    file: &File,
+    content: &[u8],
+    language: Option<Language>,
+    by: Start,
+    findings: &mut Findings,
 ) {
+    let is_started = by != Start::Unknown;
+    if let Some(kind) = opaque_kind(content) {
+        let rule = if is_started { &rules::NATIVE } else { &rules::OPAQUE };
+        if is_started || !is_document(content) {
+            let message = format!("Is {kind}, which the review cannot see into");
+            findings.add(Found::new(rule, message).at(&file.path, None));
+        }
+        return;
+    }
+    let syntax = Syntax::of_file(&file.path, content);
+    let is_code = syntax.is_some() || is_started && language != Some(Language::Wasm);
+    if let Some((problem, offset)) = is_code.then(|| obscured::find(content)).flatten() {
+        let rule = if is_started { &rules::OBSCURED } else { &rules::OBSCURED_UNUSED };
+        let line = Lines::new(content).at(offset);
+        findings.add(Found::new(rule, format!("The code {problem}")).at(&file.path, line));
+    }
+    if !is_started {
+        let (mut reached, place) = (Reached::new(), Place::new(&file.path, 1, by));
+        let mut walk = Walk::new(None, &mut reached, findings);
+        match syntax {
+            Some(syntax) => walk.script(content, syntax, &[], &place),
+            None if file.path.ends_with("/package.json") => {
+                walk.package_scripts(file, &npm::INSTALL_SCRIPTS, &place)
+            }
+            None => {}
+        }
+    }
+}
+
+/// Says which scripts got no parse, and folds floods. Call it once, after every other check.
+pub(crate) fn conclude(reached: &Reached, findings: &mut Findings) {
+    let is_searched =
+        |it: &Started| matches!(it.language, Some(Language::Python | Language::Other));
+    let searched: Vec<_> =
+        reached.iter().filter(|(_, it)| is_searched(it)).map(|(path, _)| &**path).collect();
+    if !searched.is_empty() {
+        let message = format!("Only the usual risks were looked for in {}", named(&searched));
+        findings.add(Found::new(&rules::NOT_PARSED, message));
+    }
+    for rule in [&rules::OPAQUE, &rules::OBSCURED_UNUSED] {
+        let Some(of_rule) = findings.0.get_mut(rule.id) else { continue };
+        let mut alike = BTreeMap::<_, Vec<_>>::new();
+        for found in of_rule.listed.drain(..) {
+            let top = found.file.as_deref().and_then(|path| path.split_once('/'));
+            let key = (top.map(|(folder, _)| folder.to_owned()), found.message.clone());
+            alike.entry(key).or_default().push(found);
+        }
+        for mut group in alike.into_values() {
+            if group.len() > MOST_NAMED {
+                let others: Vec<_> =
+                    group[1..].iter().filter_map(|it| it.file.as_deref()).collect();
+                let message = format!("{}; likewise {}", group[0].message, named(&others));
+                group = vec![Found { message, ..group[0].clone() }];
+            }
+            of_rule.listed.append(&mut group);
+        }
+    }
+}
+
+fn named(paths: &[&str]) -> String {
+    match paths.split_at_checked(MOST_NAMED) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => paths.join(", "),
+    }
 }
