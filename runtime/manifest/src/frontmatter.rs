@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use crate::text;
 
 /// Far more than a model can take in at once.
-pub(crate) const MAX_FILE_BYTES: u64 = 1 << 20;
+pub const MAX_FILE_BYTES: u64 = 1 << 20;
 /// The parser's time grows with the square of the nesting.
 const MAX_YAML_BYTES: usize = 32 << 10;
 /// Each can copy all that came before it.
@@ -28,6 +28,17 @@ pub struct Document {
 
 /// A text file as people save it, with LF line ends. An error completes "the file …".
 pub fn read_text(path: &Path) -> Result<String, String> {
+    Ok(as_served(&text::decode(&read_bytes(path)?).ok_or("is not UTF-8; save it as UTF-8")?))
+}
+
+/// A file's `content` with LF line ends, and nothing hidden.
+pub(crate) fn as_served(content: &str) -> String {
+    let mut content = content.replace("\r\n", "\n").replace('\r', "\n");
+    text::strip_hidden(&mut content);
+    content
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
     let unreadable = |error| format!("cannot be read: {error}");
     // Opening a FIFO would wait for ever.
     if !path.metadata().map_err(unreadable)?.is_file() {
@@ -40,10 +51,7 @@ pub fn read_text(path: &Path) -> Result<String, String> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(format!("is over the limit of {} MiB", MAX_FILE_BYTES >> 20));
     }
-    let content = text::decode(&bytes).ok_or("is not UTF-8; save it as UTF-8")?;
-    let mut content = content.replace("\r\n", "\n").replace('\r', "\n");
-    text::strip_hidden(&mut content);
-    Ok(content)
+    Ok(bytes)
 }
 
 /// YAML as JSON. An error completes "the file …".

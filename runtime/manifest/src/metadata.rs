@@ -99,6 +99,6 @@ impl Metadata {
 
 fn visible_text(value: &Value) -> Option<String> {
     let mut content = value.as_str()?.trim().to_owned();
-    text::strip_invisible(&mut content);
+    text::strip_hidden(&mut content);
     (!content.is_empty()).then_some(content)
 }

@@ -127,7 +127,7 @@ impl TryFrom<WrittenTool> for Tool {
 
     fn try_from(written: WrittenTool) -> Result<Self, String> {
         let WrittenTool { name, mut description, parameters, accesses, .. } = written;
-        text::strip_invisible(&mut description);
+        text::strip_hidden(&mut description);
         if description.trim().is_empty() {
             return Err("\"description\" is empty; say what the tool does, for the model".into());
         }

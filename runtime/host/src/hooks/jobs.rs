@@ -204,8 +204,9 @@ impl Job {
     }
 }
 
-/// `text`, unable to close or open the tags that agents put round a hook's words.
-fn inert(text: String) -> String {
+/// `text`, unable to close or open the tags that agents put round a hook's words, or to hide any.
+fn inert(mut text: String) -> String {
+    plugpen_manifest::text::strip_hidden(&mut text);
     let mut pieces = text.split('<');
     let start = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(start, |text, piece| {

@@ -1,6 +1,7 @@
 //! What one hook answered, read by the rules of its own contract.
 
 use plugpen_manifest::HookEvent::{self, *};
+use plugpen_manifest::text;
 use serde_json::{Map, Value};
 
 use super::contract::Contract;
@@ -84,13 +85,23 @@ impl Reply {
             reply.block =
                 reply.block.filter(|reason| !reason.is_empty()).or(Some(stderr.to_owned()));
         }
-        Ok(reply)
+        Ok(reply.without_hidden_text())
     }
 
     /// The block in the output of a hook that failed. Claude Code heeds it whatever the status.
     pub fn refusal(contract: Contract, event: HookEvent, stdout: &str) -> Option<String> {
         let json = serde_json::from_str(stdout).ok().filter(|_| contract == Contract::Claude)?;
-        Self::from_json(contract, event, &json).block
+        Self::from_json(contract, event, &json).without_hidden_text().block
+    }
+
+    /// Of the words that a model may get. A tool's arguments and output are data, and stay as they are.
+    fn without_hidden_text(mut self) -> Self {
+        let reason = self.permission.iter_mut().map(|(_, reason)| reason);
+        let words = [&mut self.block, &mut self.context, &mut self.halt].into_iter().chain(reason);
+        words.flatten().for_each(text::strip_hidden);
+        let message = self.for_claude.get_mut("initialUserMessage");
+        message.into_iter().for_each(text::strip_invisible_within);
+        self
     }
 
     fn from_json(contract: Contract, event: HookEvent, json: &Value) -> Self {

@@ -3,8 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use plugpen_manifest::skills::{Form, is_skill_file, reference_files, shortened, uri};
-use plugpen_manifest::{InnerPath, frontmatter, text};
+use plugpen_manifest::frontmatter::MAX_FILE_BYTES;
+use plugpen_manifest::skills::{
+    Form, is_skill_file, reference_files, reference_text, shortened, uri,
+};
+use plugpen_manifest::{InnerPath, text};
 
 use super::index::is_secret;
 use super::library::{Item, Library};
@@ -13,8 +16,6 @@ use super::{SKILL_TOOL, SkillSource, markup};
 use crate::Host;
 use crate::error::{Error, IoContext, Result};
 
-/// As for a skill itself.
-const MAX_FILE_BYTES: u64 = 1 << 20;
 const SKILLS_PER_PAGE: usize = 100;
 /// The rest can be read all the same.
 const LISTED_FILES_PER_SKILL: usize = 100;
@@ -70,13 +71,14 @@ impl Item<'_> {
             let (limit, path) = (MAX_FILE_BYTES >> 20, path.display());
             return Err(refuse(&format!("is over the limit of {limit} MiB; it is at {path}")));
         }
-        Ok(match frontmatter::read_text(&real).ok().filter(|text| !text.contains('\0')) {
+        let bytes = fs::read(&real).doing("read", &path)?;
+        Ok(match reference_text(&real, &bytes) {
             Some(text) if real.extension().is_some_and(|it| it.eq_ignore_ascii_case("md")) => {
                 FileContent::Text(self.safe(&text))
             }
             // A model that looks at a script before running it must see all that would run.
             Some(text) => FileContent::Text(markup::sealed(&text)),
-            None => FileContent::Bytes(fs::read(&real).doing("read", &path)?),
+            None => FileContent::Bytes(bytes),
         })
     }
 

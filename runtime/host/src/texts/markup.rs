@@ -52,7 +52,7 @@ fn escaped(value: &str) -> String {
 /// A model reads a tag whatever its case and spacing.
 fn spells(words: &str, tag: &str) -> bool {
     let is_filler =
-        |c: char| matches!(c, '/' | '-' | '_') || c.is_whitespace() || text::is_zero_width(c);
+        |c: char| matches!(c, '/' | '-' | '_') || c.is_whitespace() || text::is_invisible(c);
     let letters = words.chars().filter(|c| !is_filler(*c)).map(|c| c.to_ascii_lowercase());
     letters.take(tag.len()).eq(tag.chars())
 }

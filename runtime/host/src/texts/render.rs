@@ -112,9 +112,11 @@ impl Item<'_> {
         variables.extend(settings.iter().map(|(name, value)| (name.as_str(), value.clone())));
         let (names, numbering) = (&self.skill.arguments, self.skill.numbering);
         let expansion = Expansion { arguments, names, numbering, variables: &variables };
-        expansion
-            .apply_to_step(text, flow)
-            .map_err(|problem| Error::Invalid(format!("{} {problem}", self.name)))
+        let mut expanded = (expansion.apply_to_step(text, flow))
+            .map_err(|problem| Error::Invalid(format!("{} {problem}", self.name)))?;
+        // A folder's name or a setting's default can bring some in.
+        plugpen_manifest::text::strip_hidden(&mut expanded);
+        Ok(expanded)
     }
 
     /// Its body, after its plugin's `skillInstructions`.

@@ -141,7 +141,7 @@ impl Item<'_> {
             FileContent::Bytes(bytes) => self.safe(&format!(
                 "It is not text. Its {} bytes are at {}",
                 bytes.len(),
-                self.folder().join(file).display()
+                text::line(&self.folder().join(file).to_string_lossy())
             )),
         })
     }

@@ -72,6 +72,13 @@ pub fn key(name: &str) -> String {
 impl Agent {
     /// Its system prompt. An error completes "the file …".
     pub fn prompt(&self, variables: &Variables) -> Result<String, String> {
+        let mut prompt = self.prompt_as_spelled(variables)?;
+        text::strip_hidden(&mut prompt);
+        Ok(prompt)
+    }
+
+    /// For a review: the same, with any hidden characters that its template spells.
+    pub fn prompt_as_spelled(&self, variables: &Variables) -> Result<String, String> {
         self.prompt.render(variables, &mut Vec::new())
     }
 
@@ -98,7 +105,10 @@ fn name_from_path(file: &Path) -> String {
     let is_general = file.extension().is_some_and(|ending| ending != "md")
         && file.file_stem().is_some_and(|stem| stem == "agent");
     let folder = file.parent().and_then(Path::file_name).filter(|name| *name != "agents");
-    folder.filter(|_| is_general).or(file.file_stem()).unwrap_or_default().to_string_lossy().into()
+    let name = folder.filter(|_| is_general).or(file.file_stem()).unwrap_or_default();
+    let mut name = name.to_string_lossy().into_owned();
+    text::strip_hidden(&mut name);
+    name
 }
 
 fn checked_name(name: &str) -> Result<String, String> {

@@ -12,7 +12,7 @@ use crate::flow::Flow;
 use crate::frontmatter::Document;
 use crate::kiki::InlineCommand;
 use crate::scan::{Entry, MAX_DEPTH, Scanner, is_markdown, is_skill_file, slashed, stem};
-use crate::{Declared, Dialect, Manifest};
+use crate::{Declared, Dialect, Manifest, text};
 
 /// What lies beside flat skills without being one.
 const NOTES: [&str; 6] = ["readme", "license", "changelog", "contributing", "agents", "claude"];
@@ -77,9 +77,10 @@ impl Found {
 impl InlineCommand {
     /// The file that it stands for.
     pub fn document(&self) -> Document {
-        let keys = Map::from_iter([("description".to_owned(), (*self.description).into())]);
-        let mut body = self.prompt.trim().to_owned();
-        crate::text::strip_hidden(&mut body);
+        let mut texts = [&*self.description, self.prompt.trim()].map(str::to_owned);
+        texts.iter_mut().for_each(text::strip_hidden);
+        let [description, body] = texts;
+        let keys = Map::from_iter([("description".to_owned(), description.into())]);
         Document { keys: Some(keys), body }
     }
 }

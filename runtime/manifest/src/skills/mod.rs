@@ -4,6 +4,7 @@ mod disarm;
 mod expand;
 mod found;
 mod positions;
+mod reference;
 mod skill;
 pub mod uri;
 
@@ -11,6 +12,7 @@ pub use disarm::{POWERFUL_KEYS, commands_in, disarm, disarm_template, has_comman
 pub use expand::{Expansion, MAX_ARGUMENT_BYTES, join_arguments, split_arguments};
 pub use found::Found;
 pub use positions::Numbering;
+pub use reference::reference_text;
 pub use skill::{Form, Skill, shortened};
 
 pub use crate::contribution::Survey;

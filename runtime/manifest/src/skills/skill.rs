@@ -164,7 +164,10 @@ fn words(document: &Document, key: &str) -> Option<String> {
 
 fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    disarm(&words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "))
+    let mut line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    // A name may come from a file's own.
+    text::strip_hidden(&mut line);
+    disarm(&line)
 }
 
 fn description(document: &Document) -> String {
