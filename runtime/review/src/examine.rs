@@ -15,7 +15,7 @@ use crate::prose::{self, ModelText};
 use crate::reach::{self, Component};
 use crate::rule::UNREADABLE;
 use crate::tree::{File, Tree, inner};
-use crate::{Language, Start, Subject, When, package};
+use crate::{Language, Start, Subject, package};
 
 /// Above the largest real bundle, and small enough to have one in memory on each core.
 const MAX_CHECKED_BYTES: u64 = 64 << 20;
@@ -138,13 +138,7 @@ fn model_texts(
     tree: &Tree,
 ) -> Vec<ModelText> {
     let mut texts = prose::model_texts(manifest, subject.manifest_file, tools(manifest), tree);
-    let tool = |name: &str, text: &str| ModelText {
-        kind: "tool",
-        name: name.into(),
-        file: subject.manifest_file.into(),
-        when: When::Always,
-        text: text.into(),
-    };
+    let tool = |name: &str, text: &str| ModelText::tool(name, subject.manifest_file, text);
     texts.extend(component.plain_tools.iter().map(|name| tool(name, name)));
     let servers = subject.installed.server_tools.iter();
     texts.extend(servers.map(|served| tool(&served.name, &served.definition.to_string())));

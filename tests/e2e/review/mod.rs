@@ -7,6 +7,7 @@ mod javascript;
 mod output;
 mod packages;
 mod programs;
+mod prose;
 mod suggest;
 mod verify;
 
