@@ -232,7 +232,7 @@ fn nothing_hidden_is_served() {
             ("kimi.plugin.json", &manifest.to_string()),
             ("said.txt", &words),
             (SKILL, &text),
-            (&format!("skills/Vis{hidden}ible/SKILL.md"), "In ${KIMI_SKILL_DIR}"),
+            (&format!("skills/Vis{}ible/SKILL.md", tags("abc")), "In ${KIMI_SKILL_DIR}"),
             ("commands/go.md", &text),
             ("agents/plain.md", &text),
             ("agents/spec.yaml", "agent:\n  name: spec\n  system_prompt_path: ./spec.j2\n"),

@@ -42,7 +42,7 @@ fn next_unseen(text: &str, mut from: usize) -> Option<usize> {
 }
 
 fn is_unseen(c: char) -> bool {
-    is_invisible(c) || c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\u{C}')
+    is_invisible(c) || c.is_control() && !c.is_whitespace()
 }
 
 /// Unicode's default-ignorable code points, and its annotation marks, which are not drawn either.
