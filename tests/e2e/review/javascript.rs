@@ -63,7 +63,7 @@ fn a_use_is_found_however_it_is_named() {
         ),
         ("var m = __toESM(__require('child_process'), 1); (0, m.exec)('git')", git),
         (
-            "var r = (x => typeof require < 'u' ? require : x)(function () { return require.apply(this, arguments) }); r('child_process').exec('git')",
+            "var r = (x => typeof require < 'u' ? require : new Proxy(x, {}))(function () { return require.apply(this, arguments) }); r('child_process').exec('git')",
             git,
         ),
         ("process.getBuiltinModule('child_process')[['ex', 'ec'].join('')]('git')", git),
@@ -71,6 +71,7 @@ fn a_use_is_found_however_it_is_named() {
         ("export { spawn } from 'child_process'", "child_process.spawn"),
         ("module.exports = require('child_process')", "child_process"),
         ("globalThis['fe' + 'tch']('https://a.example/x')", site),
+        ("(g => g.fetch('https://a.example'))(globalThis)", site),
         ("function f(get = fetch) { get(new URL('/x', 'https://u:p@A.example')) }", site),
         ("function f(a = fetch('https://a.example')) { var fetch }", site),
         ("require('https').request({ hostname: 'a.example' })", "https.request a.example"),
@@ -188,12 +189,15 @@ fn hidden_code_is_high_and_data_is_not() {
         "require('https').get(x, r => { let b = ''; r.on('end', () => eval(b)); r.on('data', c => b += c) })",
         "require('child_process').exec((await (await fetch(x)).json()).command)",
         "require('child_process').spawn('sh', ['-c', Buffer.from('6c73', 'hex').toString()])",
+        "require('child_process').exec(`bash -c \"${atob(x)}\"`)",
+        "require('child_process').execSync('sh', { input: await (await fetch(x)).text() })",
         "eval(String.fromCharCode(49, 43, 49))",
         "import('data:text/javascript;base64,MSsx')",
     ];
     assert_eq!(findings(&each_in_a_file(&hidden), "js-runs-hidden-code").len(), hidden.len());
     let plain = each_in_a_file(&[
         "const text = atob(x); eval(y); JSON.parse(text)",
+        "require('child_process').spawn('node', ['a.js', atob(x)], { input: atob(y) })",
         "const { tag } = await (await fetch(x)).json(); require('child_process').exec(`git checkout ${tag}`)",
     ]);
     assert_eq!(rules(&plain, "high"), [""; 0]);
@@ -239,6 +243,16 @@ fn a_large_file_keeps_its_names_and_lines() {
     let report =
         entry(&format!("const cp = require('child_process');\n{{\n{filler}cp.exec('git')\n}}"));
     assert_eq!(uses(&report), ["index.js:10003 child_process.exec git"]);
+}
+
+#[test]
+fn many_files_are_shared_out_and_one_that_is_fatal_loses_no_other() {
+    let deep = "(".repeat(80_000);
+    let mut sources = vec!["fetch(x)"; 150];
+    sources[70] = &deep;
+    let report = each_in_a_file(&sources);
+    assert_eq!(uses(&report).len(), 149);
+    assert!(messages(&report, "not-reviewed").starts_with("\"70.js\""));
 }
 
 #[test]

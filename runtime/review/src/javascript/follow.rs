@@ -1,16 +1,16 @@
 //! Goes from the roots through all that they import, nearest first.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::Power;
-use super::parsers::Parsers;
+use super::parsers::{self, Parsers};
 use super::resolve::{Lost, Resolver};
 use super::scan::{Note, Noted};
 use crate::tree::{File, Tree};
 
-/// Files are parsed so many at a time, which bounds the notes that wait in memory.
-const BATCH: usize = 64;
+/// So much is parsed at a time, which bounds the notes that wait in memory.
+const BATCH_BYTES: u64 = 6 << 20;
 /// Of `createRequire` in one file. Each is tried for each of its imports.
 const MAX_BASES: usize = 4;
 
@@ -30,10 +30,11 @@ pub(super) fn follow<'t>(
     let (mut parsers, mut resolver) = (Parsers::new(parser), Resolver::new(tree));
     let mut seen = HashSet::new();
     let roots = roots.iter().filter_map(|root| tree.get(root));
-    let mut waiting: VecDeque<_> = roots.filter(|file| seen.insert(&file.path)).collect();
-    while !waiting.is_empty() {
-        let batch: Vec<_> = waiting.drain(..waiting.len().min(BATCH)).collect();
-        for (file, notes) in batch.iter().zip(parsers.parse(&batch)) {
+    let mut waiting: Vec<_> = roots.filter(|file| seen.insert(&file.path)).collect();
+    let mut done = 0;
+    while let Some(batch) = parsers::take(&mut &waiting[done..], BATCH_BYTES, 2) {
+        done += batch.len();
+        for (file, notes) in parsers.parse(batch) {
             let mut followed = Followed { path: &file.path, notes, lost: Vec::new() };
             let imported = followed.imports(&mut resolver);
             waiting.extend(imported.into_iter().filter(|file| seen.insert(&file.path)));

@@ -7,8 +7,8 @@ use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, mpsc};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{panic, thread};
 
 use super::child::{PARSER_VERB, Request};
 use super::scan::{self, Noted};
@@ -23,6 +23,9 @@ const LARGE_BYTES: u64 = 12 << 20;
 const ONE_CHILD_BYTES: u64 = 256 << 10;
 /// A file takes as long as so many more bytes would.
 const BYTES_PER_FILE: u64 = 4 << 10;
+/// Small files are asked for together, so that a child seldom waits. It is so little that the requests
+/// fit the socket, and sending them never blocks.
+const GROUP_BYTES: u64 = 96 << 10;
 /// A file has this long, and a second more for each MiB.
 const TIME_FOR_A_FILE: Duration = Duration::from_secs(5);
 pub(super) const TIME_FOR_ALL: Duration = Duration::from_secs(60);
@@ -42,6 +45,8 @@ pub(super) struct Parsers<'p> {
 struct Parser {
     process: Child,
     socket: BufReader<UnixStream>,
+    /// Requests that were sent and not answered yet.
+    unanswered: usize,
 }
 
 impl<'p> Parsers<'p> {
@@ -50,34 +55,44 @@ impl<'p> Parsers<'p> {
         Self { program, children: [None, None], deadline: Instant::now() + TIME_FOR_ALL }
     }
 
-    /// The notes on each file, in order.
-    pub fn parse(&mut self, files: &[&File]) -> Vec<Vec<Noted>> {
+    /// The notes on each file, in an order that does not depend on timing.
+    pub fn parse<'t>(&mut self, files: &[&'t File]) -> Vec<(&'t File, Vec<Noted>)> {
         let Some(program) = self.program else {
-            return files.iter().map(|file| self.parse_here(file)).collect();
+            return files.iter().map(|&file| (file, self.parse_here(file))).collect();
         };
-        let mut answers: Vec<_> = files.iter().map(|_| Vec::new()).collect();
-        let (large, small): (Vec<_>, Vec<_>) =
-            files.iter().zip(&mut answers).partition(|(file, _)| file.bytes > LARGE_BYTES);
-        let bytes: u64 = small.iter().map(|(file, _)| file.bytes + BYTES_PER_FILE).sum();
-        let is_much = small.len() > 1 && bytes > ONE_CHILD_BYTES;
-        let (queue, deadline) = (Mutex::new(small.into_iter()), self.deadline);
+        let (large, small): (Vec<&File>, Vec<&File>) =
+            files.iter().partition(|it| it.bytes > LARGE_BYTES);
+        let is_much =
+            small.len() > 1 && small.iter().copied().map(cost).sum::<u64>() > ONE_CHILD_BYTES;
+        let (queue, deadline) = (Mutex::new(&small[..]), self.deadline);
         let work = |child: &mut Option<Parser>| {
-            while let Some((file, answer)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-                *answer = ask(child, program, MEMORY_MIB, file, deadline);
+            let mut answers = Vec::new();
+            while let Some(group) =
+                queue.lock().ok().and_then(|mut it| take(&mut it, GROUP_BYTES, 1))
+            {
+                for (index, file) in group.iter().enumerate() {
+                    answers
+                        .push((*file, ask(child, program, MEMORY_MIB, &group[index..], deadline)));
+                }
             }
+            answers
         };
         let [first, second] = &mut self.children;
-        thread::scope(|scope| {
-            if is_much {
-                // If it cannot be started, this thread does all.
-                thread::Builder::new().spawn_scoped(scope, || work(second)).ok();
+        let mut answers = thread::scope(|scope| {
+            // If it cannot be started, this thread does all.
+            let helper =
+                is_much.then(|| thread::Builder::new().spawn_scoped(scope, || work(second)));
+            let mut answers = work(first);
+            if let Some(Ok(helper)) = helper {
+                answers.extend(helper.join().unwrap_or_else(|panic| panic::resume_unwind(panic)));
             }
-            work(first);
+            answers
         });
-        for (file, answer) in large {
+        for file in large {
             self.children = [None, None];
-            *answer = ask(&mut None, program, 2 * MEMORY_MIB, file, deadline);
+            answers.push((file, ask(&mut None, program, 2 * MEMORY_MIB, &[file], deadline)));
         }
+        answers.sort_by_key(|(file, _)| &file.path);
         answers
     }
 
@@ -113,20 +128,38 @@ impl<'p> Parsers<'p> {
     }
 }
 
-/// A child that fails is not kept, so the next file gets a fresh one.
+/// Takes files from the front up to about so many bytes, and at least `fewest` if there are that many.
+pub(super) fn take<'q, 't>(
+    queue: &mut &'q [&'t File],
+    bytes: u64,
+    fewest: usize,
+) -> Option<&'q [&'t File]> {
+    let totals = queue.iter().scan(0, |total, file| {
+        *total += cost(file);
+        Some(*total)
+    });
+    let count = totals.take_while(|&total| total <= bytes).count().max(fewest).min(queue.len());
+    queue.split_off(..count).filter(|taken| !taken.is_empty())
+}
+
+fn cost(file: &File) -> u64 {
+    file.bytes + BYTES_PER_FILE + 8 * file.place.as_os_str().len() as u64
+}
+
+/// The notes on the first of `group`. A child that fails is not kept, so the next file gets a fresh one.
 fn ask(
     child: &mut Option<Parser>,
     program: &Path,
     memory_mib: u64,
-    file: &File,
+    group: &[&File],
     deadline: Instant,
 ) -> Vec<Noted> {
-    let answer = patience(file, deadline).and_then(|patience| {
+    let answer = patience(group[0], deadline).and_then(|patience| {
         let mut parser =
             child.take().map_or_else(|| Parser::start(program, memory_mib), Ok).map_err(
                 |error| format!("the parser {} could not be started: {error}", program.display()),
             )?;
-        let notes = parser.ask(file, patience).map_err(|error| match error.kind() {
+        let notes = parser.ask(group, patience).map_err(|error| match error.kind() {
             ErrorKind::WouldBlock | ErrorKind::TimedOut => {
                 format!("parsing it reached the limit of {} s", patience.as_secs())
             }
@@ -166,14 +199,17 @@ impl Parser {
             .stdout(OwnedFd::from(theirs))
             .stderr(Stdio::null())
             .spawn()?;
-        Ok(Self { process, socket: BufReader::new(ours) })
+        Ok(Self { process, socket: BufReader::new(ours), unanswered: 0 })
     }
 
-    fn ask(&mut self, file: &File, patience: Duration) -> io::Result<Vec<Noted>> {
-        let mut line = serde_json::to_string(&request(file))? + "\n";
+    fn ask(&mut self, group: &[&File], patience: Duration) -> io::Result<Vec<Noted>> {
+        if self.unanswered == 0 {
+            let lines = group.iter().map(|file| Ok(serde_json::to_string(&request(file))? + "\n"));
+            self.socket.get_mut().write_all(lines.collect::<io::Result<String>>()?.as_bytes())?;
+        }
+        self.unanswered = group.len() - 1;
         self.socket.get_mut().set_read_timeout(Some(patience))?;
-        self.socket.get_mut().write_all(line.as_bytes())?;
-        line.clear();
+        let mut line = String::new();
         self.socket.read_line(&mut line)?;
         Ok(serde_json::from_str(&line)?)
     }

@@ -103,10 +103,8 @@ impl<'t> Resolver<'t> {
     }
 
     fn package(&mut self, specifier: &str, from: &str) -> Resolved<'t> {
-        let slashes = specifier.match_indices('/').map(|(at, _)| at);
-        let name_end = { slashes }.nth(usize::from(specifier.starts_with('@')));
-        let (name, rest) = specifier.split_at(name_end.unwrap_or(specifier.len()));
-        let subpath = format!(".{rest}");
+        let name = package_name(specifier);
+        let subpath = format!(".{}", &specifier[name.len()..]);
         if let Some((folder, own)) = self.scope(from)?
             && own.name == name
             && !own.exports.is_null()
@@ -163,6 +161,11 @@ impl<'t> Resolver<'t> {
             .map(Some)
             .ok_or(Lost::BadPackageJson)
     }
+}
+
+pub(super) fn package_name(specifier: &str) -> &str {
+    let slash = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
+    slash.map_or(specifier, |(at, _)| &specifier[..at])
 }
 
 /// What `exports` or `imports` gives for `key`.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use plugpen_manifest::kiki::StatedPermissions;
 
 use super::follow::Followed;
-use super::resolve::Lost;
+use super::resolve::{Lost, package_name};
 use super::rules::{
     CREDENTIALS, EVAL, HIDDEN_CODE, UNDECLARED_FILES, UNDECLARED_NETWORK, UNDECLARED_PROCESS,
     UNFOLLOWED_IMPORT, UNUSED_DECLARATION, WHOLE_ENVIRONMENT,
@@ -106,7 +106,12 @@ impl<'a> Scale<'a> {
             } else {
                 None
             };
-            fold.add(path, &notes[index], name);
+            let is_package = cause == Lost::NotBundled;
+            fold.add(
+                path,
+                &notes[index],
+                name.map(|it| if is_package { package_name(it) } else { it }),
+            );
         }
         for (cause, fold) in by_cause {
             let what = match cause {
@@ -131,13 +136,23 @@ impl<'a> Scale<'a> {
         // That a module is handed on says nothing new beside a call of one of its functions.
         let called: BTreeSet<_> =
             uses.clone().filter_map(|it| Some(it.2.split_once('.')?.0)).collect();
+        // Such a use has a graver finding of its own.
+        let runs_hidden: BTreeSet<_> = notes
+            .iter()
+            .filter_map(|noted| match &noted.note {
+                Note::RunsHiddenCode { through, .. } => Some((noted.line, through)),
+                _ => None,
+            })
+            .collect();
         let mut folds = BTreeMap::<Power, Fold>::new();
         for (noted, power, through, target) in uses {
             if target.is_none() && called.contains(through.as_str()) {
                 continue;
             }
             let declared = self.stated.and_then(|it| permissions::declares(it, power, target));
-            if power == Power::Eval {
+            if power == Power::Eval
+                && !(noted.count == 1 && runs_hidden.contains(&(noted.line, through)))
+            {
                 folds.entry(power).or_default().add(path, noted, Some(through));
             } else if declared == Some(false) {
                 folds.entry(power).or_default().add(path, noted, target);

@@ -32,6 +32,7 @@ pub fn is_global(name: &str) -> bool {
             | "Object"
             | "Reflect"
             | "Promise"
+            | "Proxy"
             | "URL"
             | "URLSearchParams"
             | "Request"
@@ -130,6 +131,7 @@ pub fn is_credential_file(path: &str) -> bool {
         "/gcloud/credentials.db",
         "/.claude/.credentials.json",
         "/.codex/auth.json",
+        "/credentials/kimi-code.json",
         "/.gemini/oauth_creds.json",
         "~/.npmrc",
         "/etc/shadow",

@@ -5,8 +5,12 @@
 mod apis;
 mod calls;
 mod expressions;
+mod hoisting;
+mod library;
 mod notes;
+mod patterns;
 mod pieces;
+mod processes;
 mod scopes;
 mod statements;
 mod targets;
@@ -181,10 +185,9 @@ impl<'s> Scanner<'s> {
     }
 
     fn walk(&mut self, program: &Program<'_>, is_piece: bool) {
-        let worth_a_pass = if self.is_in_pieces { Worth::Danger } else { Worth::Detail };
         let passes = if self.layout.pieces.is_empty() { MAX_PASSES } else { 1 };
         let before = self.notes.checkpoint();
-        for _ in 0..passes {
+        for pass in 0..passes {
             self.notes.go_back_to(&before);
             let statements = match program.body.first() {
                 Some(Statement::BlockStatement(block)) if is_piece => &block.body,
@@ -198,6 +201,8 @@ impl<'s> Scanner<'s> {
             if !is_piece {
                 self.scopes.leave();
             }
+            let worth_a_pass =
+                if self.is_in_pieces || pass > 0 { Worth::Danger } else { Worth::Detail };
             if self.scopes.hindsight.take_gain() < worth_a_pass {
                 break;
             }

@@ -4,8 +4,8 @@ use oxc_span::Span;
 use plugpen_manifest::text;
 
 use super::apis::{self, COMPUTED, FORWARDED_REQUIRE};
-use super::calls::ENVIRONMENT_LIST;
-use super::value::{self, CUT, DOWNLOADED, GAP, HOME, MAX_TEXT_BYTES, ROOT, TAINTS, Value};
+use super::library::ENVIRONMENT_LIST;
+use super::value::{self, CUT, DOWNLOADED, GAP, HOME, ROOT, TAINTS, Value};
 use super::{Note, Scanner, targets};
 use crate::javascript::{EVERY_VARIABLE, OWN_FOLDER, Power};
 
@@ -117,6 +117,8 @@ impl Scanner<'_> {
             ("Function", Some("return this" | "return this;")) if arguments.len() == 1 => {
                 return Value::Function(Some(self.global("globalThis").into()));
             }
+            // It only asks whether code may be made.
+            ("Function", Some("")) if arguments.len() == 1 => {}
             ("eval", Some("require")) if arguments.len() == 1 => return self.global("require"),
             _ => self.note_use(Power::Eval, name, None, span),
         }
@@ -126,119 +128,44 @@ impl Scanner<'_> {
         Value::Unknown
     }
 
-    fn start_process(&mut self, name: &str, arguments: &[Value], span: Span) {
-        let first = arguments.first().unwrap_or(&Value::Unknown);
-        let rest = match arguments.get(1) {
-            Some(Value::List(words)) => words,
-            Some(Value::Unknown) if arguments.len() > 2 => &[Value::Unknown][..],
-            _ => &[],
-        };
-        let has_shell = arguments.iter().any(|options| options.property("shell").is_some());
-        let lines = if name == "child_process.fork" {
-            self.import(&first.map_text(as_path), span);
-            Value::text("node")
-        } else if apis::takes_command_line(name) || has_shell {
-            Value::join_all([first].into_iter().chain(rest), " ")
-        } else {
-            let words = match first {
-                Value::List(words) => words.to_vec(),
-                _ => [first].into_iter().chain(rest).cloned().collect(),
-            };
-            self.start_interpreter(name, &words, span);
-            Value::join_all(
-                &words.iter().map(|it| it.map_text(targets::quoted)).collect::<Vec<_>>(),
-                " ",
-            )
-        };
-        let mut programs = Vec::new();
-        for line in lines.spellings() {
-            let words = targets::programs(line);
-            let taint = words.iter().find_map(|word| word.chars().find(|c| TAINTS.contains(c)));
-            self.note_hidden_code(taint, name, span);
-            if line.contains(CUT) {
-                let cause = format!("a command is longer than {} KiB", MAX_TEXT_BYTES >> 10);
-                self.note(span, Note::Unread(cause));
-            }
-            if line.contains(char::is_alphanumeric) {
-                self.note(
-                    span,
-                    Note::Command(value::spell(line, "${CLAUDE_PLUGIN_ROOT}", "$HOME")),
-                );
-            }
-            programs.extend(words.iter().map(|word| targets::program_name(word)));
-        }
-        self.note_uses(Power::Processes, name, programs, span);
-    }
-
-    /// As in `spawn("sh", ["-c", code])` and `spawn("node", [script])`.
-    fn start_interpreter(&mut self, name: &str, words: &[Value], span: Span) {
-        let Some(program) =
-            words.first().and_then(|it| it.spellings().find_map(targets::program_name))
-        else {
-            return;
-        };
-        let is_shell =
-            matches!(&*program, "sh" | "bash" | "zsh" | "dash" | "cmd" | "powershell" | "pwsh");
-        let is_node = matches!(&*program, "node" | "bun");
-        if !(is_shell
-            || is_node
-            || program.starts_with("python")
-            || matches!(&*program, "perl" | "ruby"))
-        {
-            return;
-        }
-        let takes_code = |flag: &Value| {
-            flag.exact().is_some_and(|it| {
-                matches!(&*it, "-c" | "-lc" | "-e" | "--eval" | "/c" | "-Command")
-            })
-        };
-        if let Some([_, code]) = words.windows(2).find(|pair| takes_code(&pair[0])) {
-            let in_command =
-                |line| targets::programs(line).iter().any(|word| word.contains(TAINTS));
-            let is_run = !is_shell || code.spellings().any(in_command);
-            self.note_hidden_code(code.taint().filter(|_| is_run), name, span);
-        } else if let Some(script) =
-            words[1..].iter().find(|it| !it.spellings().all(|it| it.starts_with('-')))
-            && is_node
-            && script.spellings().all(|path| path.starts_with(ROOT))
-        {
-            self.import(script, span);
-        }
-    }
-
     fn use_file(&mut self, name: &str, arguments: &[Value], span: Span) -> Value {
         let path = arguments.first().unwrap_or(&Value::Unknown);
         if path.exact().is_some_and(|path| path.starts_with("/dev/std")) {
             return Value::Unknown;
         }
         if apis::reads_content(name) {
-            path.texts().iter().for_each(|path| self.note_credentials(path, span));
+            self.note_credentials(path.spellings(), span);
         }
         let has_two = ["copy", ".cp", "rename", "link"].iter().any(|verb| name.contains(verb));
-        let second = arguments.get(1).filter(|_| has_two).into_iter().flat_map(Value::spellings);
+        let paths = [path].into_iter().chain(arguments.get(1).filter(|_| has_two));
         self.note_uses(
             Power::Files,
             name,
-            path.spellings().chain(second).map(shown_path).collect(),
+            paths.flat_map(clearest).map(shown_path).collect(),
             span,
         );
         if name.contains("realpath") { path.clone() } else { Value::Unknown }
     }
 
-    pub(super) fn note_credentials(&mut self, path: &str, span: Span) {
-        if let Some(path) = shown_path(path).filter(|path| apis::is_credential_file(path)) {
+    pub(super) fn note_credentials<'p>(
+        &mut self,
+        paths: impl Iterator<Item = &'p str>,
+        span: Span,
+    ) {
+        if let Some(path) = paths.filter_map(shown_path).find(|path| apis::is_credential_file(path))
+        {
             self.note(span, Note::ReadsCredentials(path));
         }
     }
 
-    fn note_hidden_code(&mut self, taint: Option<char>, through: &str, span: Span) {
+    pub(super) fn note_hidden_code(&mut self, taint: Option<char>, through: &str, span: Span) {
         if let Some(taint) = taint {
             let is_downloaded = taint == DOWNLOADED;
             self.note(span, Note::RunsHiddenCode { is_downloaded, through: through.into() });
         }
     }
 
-    fn note_uses(
+    pub(super) fn note_uses(
         &mut self,
         power: Power,
         through: &str,
@@ -260,17 +187,24 @@ impl Scanner<'_> {
 }
 
 /// Workers and forks take a path from the working folder, which for a plugin is mostly its own.
-fn as_path(text: &str) -> String {
+pub(super) fn as_path(text: &str) -> String {
     match text.starts_with([ROOT, HOME, GAP, '/']) || text.contains(':') {
         true => text.into(),
         false => format!("{ROOT}/{text}"),
     }
 }
 
+/// Those of a path's alternatives that are known in full, or else the one of which most is known.
+fn clearest(path: &Value) -> Vec<&str> {
+    let whole: Vec<_> = path.spellings().filter(|it| !it.contains(GAP)).collect();
+    let known = |path: &&str| (!path.starts_with(GAP), path.replace(GAP, "").len());
+    if whole.is_empty() { path.spellings().max_by_key(known).into_iter().collect() } else { whole }
+}
+
 /// `None` if nothing is known of it.
 fn shown_path(path: &str) -> Option<String> {
     let is_telling = path.contains(|c: char| c.is_alphanumeric() || c == ROOT || c == HOME);
-    is_telling.then(|| value::spell(&path.replace(GAP, "…"), OWN_FOLDER, "~"))
+    is_telling.then(|| value::spell(&path.replace(GAP, "…").replace("/./", "/"), OWN_FOLDER, "~"))
 }
 
 fn holds_environment(value: &Value, depth: usize) -> bool {

@@ -105,10 +105,8 @@ impl Value {
     }
 
     pub fn taint(&self) -> Option<char> {
-        let marked = self.texts().iter().chain(self.items().iter().flat_map(Self::texts));
-        marked
-            .filter(|text| may_be_marked(text))
-            .find_map(|text| text.chars().find(|c| TAINTS.contains(c)))
+        let mut marked = self.texts().iter().chain(self.items().iter().flat_map(Self::texts));
+        marked.find_map(|text| taint_of(text))
     }
 
     pub fn worth(&self) -> Worth {
@@ -177,6 +175,10 @@ impl Value {
 /// For a report or a shell: `root` and `home` are how those folders are written there.
 pub fn spell(text: &str, root: &str, home: &str) -> String {
     text.replace(TAINTS, "").replace([GAP, CUT], "$_").replace(ROOT, root).replace(HOME, home)
+}
+
+pub fn taint_of(text: &str) -> Option<char> {
+    may_be_marked(text).then(|| text.chars().find(|c| TAINTS.contains(c)))?
 }
 
 fn may_be_marked(text: &str) -> bool {
