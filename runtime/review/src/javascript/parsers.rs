@@ -33,8 +33,8 @@ pub(super) const TIME_FOR_ALL: Duration = Duration::from_secs(60);
 /// Code nests at most once for each byte, so these two rule out an overflow of the stack.
 const MAX_BYTES_HERE: u64 = 64 << 10;
 const STACK_BYTES_HERE: usize = 512 << 20;
-/// The parser backtracks within brackets, and no limit holds a thread's memory.
-const MAX_DEPTH_HERE: usize = 100;
+/// No limit holds a thread's memory. This bounds it at some hundred MiB, for a file made to take it.
+const MAX_REREAD_BYTES_HERE: usize = 8 << 20;
 
 pub(super) struct Parsers<'p> {
     program: Option<&'p Path>,
@@ -112,9 +112,11 @@ impl<'p> Parsers<'p> {
         }
         let (request, (sender, receiver)) = (request(file), mpsc::channel());
         let parsing = thread::Builder::new().stack_size(STACK_BYTES_HERE).spawn(move || {
-            sender.send(request.with_source(|source| match scan::depth(source) > MAX_DEPTH_HERE {
-                true => refused(format!("its brackets nest over {MAX_DEPTH_HERE} deep")),
-                false => scan::scan(&request.path, source, &mut Vec::new()),
+            sender.send(request.with_source(|source| {
+                match most_reread(source) > MAX_REREAD_BYTES_HERE {
+                    true => refused("it has too many parentheses for its size".into()),
+                    false => scan::scan(&request.path, source, &mut Vec::new()),
+                }
             }))
         });
         if let Err(error) = parsing {
@@ -181,6 +183,29 @@ fn patience(file: &File, deadline: Instant) -> Result<Duration, String> {
     } else {
         Ok(left.min(TIME_FOR_A_FILE + Duration::from_secs(file.bytes >> 20)))
     }
+}
+
+/// At a parenthesis that may begin an arrow function, the parser may read all the rest and go back.
+/// Strings and comments are counted too, so no way of writing them can hide one.
+fn most_reread(source: &str) -> usize {
+    let may_begin_one = |&(at, _): &(usize, &str)| {
+        let mut words =
+            source[..at].trim_end_matches(' ').rsplit(|c: char| !c.is_ascii_alphanumeric());
+        matches!(
+            words.next().unwrap_or_default(),
+            "" | "async"
+                | "yield"
+                | "return"
+                | "throw"
+                | "else"
+                | "do"
+                | "case"
+                | "in"
+                | "of"
+                | "default"
+        )
+    };
+    source.match_indices('(').filter(may_begin_one).map(|(at, _)| source.len() - at).sum()
 }
 
 fn request(file: &File) -> Request {

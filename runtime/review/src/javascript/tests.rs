@@ -20,16 +20,15 @@ fn without_a_child(name: &str, source: &str) -> (usize, String) {
 fn a_small_file_is_read_and_others_are_findings() {
     assert_eq!(without_a_child("a.js", "fetch(x)"), (1, String::new()));
     assert!(without_a_child("a.js", &"fetch(x);".repeat(8_000)).1.contains("over 64 KiB"));
-    assert!(without_a_child("a.js", &"(".repeat(200)).1.contains("nest over 100"));
+    assert!(without_a_child("a.js", &"(a=".repeat(5_000)).1.contains("too many parentheses"));
     assert!(without_a_child("a.ts", "fetch(x)").1.contains("TypeScript"));
 }
 
 #[test]
 fn the_deepest_nesting_fits_the_stack() {
     assert_eq!(without_a_child("a.js", &format!("{}fetch(x)", "!".repeat(65_000))).0, 1);
-    // The skimmer takes these brackets for a regular expression, so they reach the parser.
-    for bracket in ["(", "["] {
-        let source = format!("x = {{}} / {}", bracket.repeat(65_000));
+    for opener in ["[", "f(", "{", "`${"] {
+        let source = opener.repeat(65_000 / opener.len());
         assert!(without_a_child("a.js", &source).1.contains("does not parse"));
     }
 }

@@ -73,17 +73,12 @@ struct Layout<'s> {
 /// `allocators` are kept from one file to the next, which saves faulting their pages in again.
 pub(super) fn scan(path: &str, source: &str, allocators: &mut Vec<Allocator>) -> Vec<Noted> {
     let pieces = match source.len() > MAX_WHOLE_BYTES {
-        true => pieces::outline(source, PIECE_BYTES).pieces,
+        true => pieces::cut(source, PIECE_BYTES),
         false => Vec::new(),
     };
     scan_pieces(path, source, &pieces, allocators)
         .or_else(|| scan_pieces(path, source, &[], allocators))
         .unwrap_or_default()
-}
-
-/// How deep its brackets nest, at a glance.
-pub(super) fn depth(source: &str) -> usize {
-    pieces::outline(source, usize::MAX).depth
 }
 
 pub(super) fn source_type(path: &str) -> SourceType {

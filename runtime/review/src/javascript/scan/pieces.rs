@@ -16,12 +16,6 @@ pub struct Piece {
     pub inner: Vec<Piece>,
 }
 
-pub struct Outline {
-    pub pieces: Vec<Piece>,
-    /// Of brackets.
-    pub depth: usize,
-}
-
 /// What the last token lets follow it.
 #[derive(Clone, Copy, PartialEq)]
 enum After {
@@ -50,15 +44,14 @@ struct Skimmer<'t> {
     piece_bytes: usize,
     bytes_in_pieces: usize,
     brackets: Vec<Bracket>,
-    outline: Outline,
+    pieces: Vec<Piece>,
 }
 
-pub fn outline(text: &str, piece_bytes: usize) -> Outline {
-    let outline = Outline { pieces: Vec::new(), depth: 0 };
-    let (text, brackets) = (text.as_bytes(), Vec::new());
-    let mut skimmer = Skimmer { text, piece_bytes, bytes_in_pieces: 0, brackets, outline };
+pub fn cut(text: &str, piece_bytes: usize) -> Vec<Piece> {
+    let (text, brackets, pieces) = (text.as_bytes(), Vec::new(), Vec::new());
+    let mut skimmer = Skimmer { text, piece_bytes, bytes_in_pieces: 0, brackets, pieces };
     skimmer.skim();
-    skimmer.outline
+    skimmer.pieces
 }
 
 impl Skimmer<'_> {
@@ -153,7 +146,6 @@ impl Skimmer<'_> {
     fn open(&mut self, opener: u8, before: After, at: usize) {
         let statements = (opener == b'{').then_some(Start(at, at - self.bytes_in_pieces));
         self.brackets.push(Bracket { opener, before, statements, items: None });
-        self.outline.depth = self.outline.depth.max(self.brackets.len());
     }
 
     /// A statement begins at `at`, or a comma stands there.
@@ -173,7 +165,7 @@ impl Skimmer<'_> {
                 return;
             }
             self.bytes_in_pieces += bytes;
-            let pieces = &mut self.outline.pieces;
+            let pieces = &mut self.pieces;
             let inner = pieces.split_off(pieces.partition_point(|piece| piece.range.start < start));
             pieces.push(Piece { range: start..at, is_statements, inner });
         }

@@ -1,13 +1,14 @@
 //! Notes the command that a call starts, and whether hidden text is run by it.
 
 use oxc_span::Span;
+use plugpen_manifest::shell;
 
 use super::uses::as_path;
 use super::value::{self, CUT, MAX_TEXT_BYTES, ROOT, Value, taint_of};
 use super::{Note, Scanner, apis, targets};
 use crate::javascript::Power;
 
-const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "cmd", "powershell", "pwsh"];
+const WINDOWS_SHELLS: &[&str] = &["cmd", "powershell", "pwsh"];
 const INTERPRETERS: &[&str] = &["node", "bun", "python", "python3", "perl", "ruby"];
 const CODE_FLAGS: &[&str] = &["-c", "-lc", "-e", "--eval", "/c", "-Command"];
 
@@ -65,7 +66,7 @@ impl Scanner<'_> {
             |flag: &Value| flag.exact().is_some_and(|flag| CODE_FLAGS.contains(&&*flag));
         let is_flag = |word: &&Value| word.spellings().all(|word| word.starts_with('-'));
         if let Some([_, code]) = rest.windows(2).find(|pair| takes_code(&pair[0])) {
-            let taint = match SHELLS.contains(&&*program) {
+            let taint = match is_shell(&program) {
                 true => code.spellings().find_map(run_by),
                 false => code.taint().filter(|_| is_interpreter(&program)),
             };
@@ -99,5 +100,9 @@ fn run_by(line: &str) -> Option<char> {
 /// Whether a command is an interpreter with no script, which runs what it is fed.
 fn is_interpreter(command: &str) -> bool {
     let name = targets::program_name(command.trim().trim_end_matches(" -")).unwrap_or_default();
-    SHELLS.contains(&&*name) || INTERPRETERS.contains(&&*name)
+    is_shell(&name) || INTERPRETERS.contains(&&*name)
+}
+
+fn is_shell(name: &str) -> bool {
+    shell::is_shell(name) || WINDOWS_SHELLS.contains(&name)
 }

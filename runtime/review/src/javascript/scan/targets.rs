@@ -1,13 +1,14 @@
 //! The origin that an address names, and the programs that a command line starts.
 
+use plugpen_manifest::shell::Script;
+
 use super::value::{CUT, GAP, HOME, ROOT, TAINTS, Value};
 
 /// Words that begin a command without being a program.
 const SHELL_WORDS: &[&str] = &[
     "cd", "echo", "printf", "export", "set", "exit", "true", "false", "test", "[", "[[", "command",
-    "type", "fi", "done", "for", "}",
+    "type", "case", "esac", "umask", "fi", "done", "for", "}",
 ];
-const SHELL_PREFIXES: &[&str] = &["if", "then", "else", "elif", "do", "while", "exec", "!", "{"];
 
 /// Where a call goes: an origin for an address, and a host for a socket.
 pub fn destinations(name: &str, arguments: &[Value]) -> Vec<Option<String>> {
@@ -71,36 +72,16 @@ pub fn quoted(word: &str) -> String {
     if word.is_empty() { "''".into() } else { parts.collect() }
 }
 
-/// The first word of each command in a line, without its quotes.
+/// Those that a line starts, with the likes of `sudo` and what they run.
 pub fn programs(line: &str) -> Vec<String> {
-    let (mut programs, mut word) = (Vec::new(), String::new());
-    let (mut quote, mut is_at_start, mut previous) = (None, true, ' ');
-    for c in line.chars().chain(['\n']) {
-        let is_escaped = previous == '\\' && quote != Some('\'');
-        let separates = matches!(c, ';' | '|' | '\n' | '(' | '`') || (c == '&' && previous != '>');
-        match quote {
-            _ if is_escaped => word.push(c),
-            Some(open) if open == c => quote = None,
-            None if matches!(c, '"' | '\'') => quote = Some(c),
-            None if separates || c.is_whitespace() || c == ')' => {
-                let is_prefix =
-                    word.is_empty() || word.contains('=') || SHELL_PREFIXES.contains(&&*word);
-                if is_at_start && !is_prefix && !SHELL_WORDS.contains(&&*word) {
-                    programs.push(word.clone());
-                }
-                is_at_start = separates || (is_at_start && is_prefix);
-                word.clear();
-            }
-            _ => word.push(c),
-        }
-        previous = if is_escaped { ' ' } else { c };
-    }
-    programs
+    let script = Script::read(line, &[]);
+    let firsts = script.commands.iter().flat_map(|it| [it.words.first(), it.unwrapped().first()]);
+    firsts.flatten().filter(|word| !SHELL_WORDS.contains(&word.as_str())).cloned().collect()
 }
 
 /// `None` if it is not known.
 pub fn program_name(word: &str) -> Option<String> {
     let name = word.rsplit(['/', '\\']).next()?.replace(TAINTS, "");
     let name = name.strip_suffix(".exe").or(name.strip_suffix(".cmd")).unwrap_or(&name);
-    (!name.is_empty() && !name.contains([GAP, ROOT, HOME, CUT])).then(|| name.into())
+    (!name.is_empty() && !name.contains([GAP, ROOT, HOME, CUT, '$', '*'])).then(|| name.into())
 }

@@ -43,7 +43,7 @@ proptest! {
     ) {
         let named = statements.iter().enumerate().map(|(n, it)| it.replace("NAME", &format!("n{n}")));
         let source = format!("(function () {{\n{}\n}})()", named.collect::<Vec<_>>().join("\n"));
-        let pieces = pieces::outline(&source, piece_bytes).pieces;
+        let pieces = pieces::cut(&source, piece_bytes);
         let in_pieces = scan_pieces("a.js", &source, &pieces, &mut Vec::new());
         prop_assert_eq!(in_pieces.map(places), Some(places(scan("a.js", &source, &mut Vec::new()))));
     }
@@ -53,7 +53,7 @@ proptest! {
         source in r#"([(){}\[\];,/*'"`$\\ \n.=é]|eval|var |\$piece\$|fetch|x){0,60}"#,
         piece_bytes in 1..10_usize,
     ) {
-        scan_pieces("a.js", &source, &pieces::outline(&source, piece_bytes).pieces, &mut Vec::new());
+        scan_pieces("a.js", &source, &pieces::cut(&source, piece_bytes), &mut Vec::new());
         scan("a.ts", &source, &mut Vec::new());
     }
 }
