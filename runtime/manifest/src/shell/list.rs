@@ -158,7 +158,11 @@ impl Reader<'_> {
             self.offset = self.offset_of(rest).unwrap_or(self.offset);
             list.command.offset = self.offset;
         }
+        // What `tee >(…)` reads, it writes there.
+        let input = list.piped.filter(|_| rest.starts_with(">(")).unwrap_or(self.input);
+        let input = replace(&mut self.input, input);
         let mut word = self.word(rest, list.end);
+        self.input = input;
         list.descriptor = word.parse().ok().filter(|_| rest.starts_with(['<', '>']));
         if list.command.words == ["function"] {
             list.command.words.clear();

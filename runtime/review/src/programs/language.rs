@@ -7,7 +7,7 @@ use super::Language;
 use crate::tree::File;
 
 /// How a script is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Syntax {
     Shell,
     Python,

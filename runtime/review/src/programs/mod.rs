@@ -17,7 +17,9 @@ mod tokens;
 mod walk;
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use plugpen_manifest::Manifest;
 use serde::Serialize;
 
@@ -29,6 +31,19 @@ use crate::tree::{File, Tree};
 
 /// Files that one finding names. More of a kind in one folder are folded into one finding.
 const MOST_NAMED: usize = 3;
+
+/// A script that nothing starts is read only if it has one of these, as a library's thousands seldom do.
+static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    #[rustfmt::skip]
+    let signs = [
+        "curl", "wget", "iwr ", "irm ", "iex", "invoke-", "/dev/tcp", "/dev/udp", "nc -", "| nc ", "ncat ", "netcat", "socat", "scp ",
+        "base64", "xxd", "powershell", "pwsh", "eval", "exec(", "dup2", "socket(", "urlopen", "urlretrieve", "requests.", "httpx",
+    ];
+    AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .build(signs)
+        .expect("they are few and short")
+});
 
 /// What kind of program a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -117,11 +132,12 @@ pub(crate) fn check_file(
         let (mut reached, place) = (Reached::new(), Place::new(&file.path, 1, by));
         let mut walk = Walk::new(None, &mut reached, findings);
         match syntax {
-            Some(syntax) => walk.script(content, syntax, &[], &place),
+            Some(Syntax::JavaScript) => {}
+            Some(syntax) if SIGNS.is_match(content) => walk.script(content, syntax, &[], &place),
             None if file.path.ends_with("/package.json") => {
                 walk.package_scripts(file, &npm::INSTALL_SCRIPTS, &place)
             }
-            None => {}
+            _ => {}
         }
     }
 }

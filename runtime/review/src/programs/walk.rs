@@ -25,6 +25,9 @@ const MAX_INLINE_BYTES: usize = 16 << 20;
 /// More than a report shows.
 const MAX_EVIDENCE_BYTES: usize = 600;
 
+/// A script's arguments, whether it is a hook, and what it is run as.
+type Way = (Vec<String>, bool, Option<Syntax>);
+
 /// Where code stands, and how it comes to run.
 #[derive(Clone)]
 pub(super) struct Place {
@@ -48,7 +51,7 @@ pub(super) struct Walk<'a> {
     findings: &'a mut Findings,
     pending: VecDeque<(&'a File, Option<Syntax>, Vec<String>, Place)>,
     /// For each script, the ways in which it has been started.
-    visits: HashMap<&'a str, HashSet<(Vec<String>, bool, Option<u8>)>>,
+    visits: HashMap<&'a str, HashSet<Way>>,
     reread_bytes: u64,
     reported: HashSet<(&'static str, Rc<str>, String, usize)>,
     /// The scripts of `package.json`, and lists of requirements, that have been read.
@@ -128,7 +131,7 @@ impl<'a> Walk<'a> {
             return;
         }
         let arguments: Vec<_> = arguments.iter().map(|it| without_marks(it).into_owned()).collect();
-        let way = (arguments.clone(), from.is_hook, syntax.map(|syntax| syntax as u8));
+        let way = (arguments.clone(), from.is_hook, syntax);
         if !self.visits.entry(&file.path).or_default().insert(way) && !is_new {
             return;
         }

@@ -35,6 +35,7 @@ impl Scan<'_, '_, '_> {
                     let path = if receiver.is_empty() { &items[0].text } else { &receiver };
                     let place = self.place_of(offset);
                     self.walk.writes(path, &place);
+                    self.opened = path.clone();
                 }
             }
             Some(effect) => {
@@ -45,10 +46,8 @@ impl Scan<'_, '_, '_> {
                 value.flow = Flow { download, ..Flow::default() };
                 if let [_, path, ..] = &items[..]
                     && callee.ends_with("urlretrieve")
-                    && path.text != UNKNOWN
                 {
-                    self.saving =
-                        format!("curl -o {} {}\n", quoted(&path.text), quoted(&items[0].text));
+                    self.save(&path.text, &value.flow);
                 }
             }
             None if sign == '[' => {
@@ -58,7 +57,23 @@ impl Scan<'_, '_, '_> {
             None => {}
         }
 
+        if [".write", ".write_text", ".write_bytes", ".copyfileobj"]
+            .iter()
+            .any(|it| callee.ends_with(it))
+        {
+            self.save(&self.opened.clone(), &value.flow);
+        }
         self.add(value);
+    }
+
+    fn save(&mut self, path: &str, content: &Flow) {
+        if let Some(host) = &content.download
+            && !path.is_empty()
+            && !path.ends_with('}')
+        {
+            let url = host.as_ref().map(|host| format!("https://{host}")).unwrap_or_default();
+            self.saving = format!("curl -o {} {url}\n", quoted(path));
+        }
     }
 
     fn place_of(&mut self, offset: usize) -> Place {

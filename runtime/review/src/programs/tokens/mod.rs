@@ -50,6 +50,8 @@ struct Bracket<'a> {
     value: Value,
     /// The name that the value is for.
     target: Option<&'a str>,
+    /// The same, while Python's annotation stands between it and `=`.
+    annotated: Option<&'a str>,
     /// A call with no brackets, whose arguments are the rest of the statement.
     bare: Option<(Effect, usize)>,
 }
@@ -73,6 +75,8 @@ struct Scan<'a, 'w, 't> {
     has_request: bool,
     /// A command that would save the latest download where the script has.
     saving: String,
+    /// The file that was last opened for writing.
+    opened: String,
 }
 
 impl Walk<'_> {
@@ -81,13 +85,23 @@ impl Walk<'_> {
             self.script_dependencies(code, place);
             imports(code).for_each(|module| self.import(&module, place));
         }
-        let (outer, bracket, variables, function, functions, seen, host, has_request, saving) =
-            Default::default();
+        let (
+            outer,
+            bracket,
+            variables,
+            function,
+            functions,
+            seen,
+            host,
+            has_request,
+            saving,
+            opened,
+        ) = Default::default();
         let lines = Lines::new(code);
         #[rustfmt::skip]
         let mut scan = Scan {
             walk: self, code, syntax, place, input, lines, outer, bracket, variables, function, functions, seen, host, has_request,
-            saving,
+            saving, opened,
         };
         scan.run();
     }
@@ -125,6 +139,18 @@ impl<'a> Scan<'a, '_, '_> {
                 Token::Name(name) if previous == Token::Name("as") => {
                     self.variables.insert(name, self.bracket.value.clone());
                 }
+                Token::Name(name)
+                    if previous == Token::Sign('\n')
+                        && next == Some(Token::Sign(':'))
+                        && self.outer.is_empty()
+                        && !matches!(name, "else" | "try" | "except" | "finally") =>
+                {
+                    self.bracket.annotated = Some(name)
+                }
+                Token::Sign('=') if self.bracket.annotated.is_some() => {
+                    self.bracket.target = self.bracket.annotated.take();
+                    self.bracket.value.text.clear();
+                }
                 Token::Name("return") => self.bracket.target = Some(self.function),
                 Token::Name(name) => self.name(name, offset, previous, next),
                 Token::Text(text, quote) => self.text(text, quote, offset),
@@ -134,6 +160,8 @@ impl<'a> Scan<'a, '_, '_> {
                 Token::Sign(';') => self.end_statement(),
                 Token::Sign('\n') if self.holds_statements() => self.end_statement(),
                 Token::Sign('/') => self.bracket.value.text.push('/'),
+                // What fills in a format is no part of its last command.
+                Token::Sign('%') => self.bracket.value.text.push('\n'),
                 Token::Sign(_) => {}
             }
             previous = token;
@@ -286,6 +314,7 @@ impl<'a> Scan<'a, '_, '_> {
 
     fn end_statement(&mut self) {
         self.end_bare_call();
+        self.bracket.annotated = None;
         let value = take(&mut self.bracket.value);
         self.variables.extend(self.bracket.target.take().map(|name| (name, value)));
     }
