@@ -110,7 +110,8 @@ impl Staged {
         if let Some(ImpliedManifest { path, content }) = implied {
             copier.add(path.as_ref(), content.as_bytes(), false)?;
         }
-        let Copier { contents, left_out, .. } = copier;
+        let Copier { contents, mut left_out, .. } = copier;
+        left_out.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(Self { digest: contents.digest(), contents, left_out, folder })
     }
 

@@ -38,7 +38,7 @@ pub(super) fn sections(report: &Report, length: Length) -> Vec<Section> {
                 format!(
                     "{}: {} at {}",
                     words(it.power),
-                    inventory::described(it),
+                    inventory::described(it, Length::All),
                     inventory::place(it)
                 )
             }),

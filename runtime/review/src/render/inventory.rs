@@ -9,8 +9,11 @@ use super::{Block, Length, Section, counted, size, words};
 use crate::{CodeUse, Report, Start, When};
 
 const MOST_ROWS: usize = 12;
+/// So that a row of a table usually fits a line.
+const DETAIL_BYTES: usize = 64;
+const TARGET_BYTES: usize = 40;
 /// Enough of a digest to compare by eye.
-const SHORT_DIGEST: usize = 16;
+const SHORT_DIGEST: usize = 12;
 
 pub(super) fn title(Report { id, version, .. }: &Report) -> String {
     let id = if id.is_empty() { "a plugin with no valid manifest" } else { id };
@@ -78,10 +81,15 @@ fn contributions(report: &Report, length: Length) -> Section {
     }
     let mut rows = Vec::new();
     for ((Reverse(access), kind), parts) in kinds {
-        let (shown, _) = length.cut(&parts, MOST_ROWS);
         let row = |name, detail| vec![words(kind), access.to_string(), name, detail];
+        if kind == "script" && length == Length::Usual {
+            rows.push(row(counted(parts.len(), "file"), "which only the agent runs".into()));
+            continue;
+        }
+        let (shown, _) = length.cut(&parts, MOST_ROWS);
         rows.extend(shown.iter().map(|part| {
-            row(part.name.to_string(), part.detail.clone().unwrap_or_default().to_string())
+            let detail = part.detail.as_deref().unwrap_or_default();
+            row(part.name.to_string(), length.start(detail, DETAIL_BYTES))
         }));
         let rest = parts.len() - shown.len();
         rows.extend((rest > 0).then(|| row(format!("and {rest} more"), "--all shows them".into())));
@@ -128,12 +136,14 @@ fn uses(report: &Report, length: Length) -> Section {
     for (power, mut uses) in powers {
         uses.sort_by_key(|used| (used.declared != Some(false), used.target.is_none()));
         let (shown, _) = length.cut(&uses, MOST_ROWS / 2);
-        rows.extend(shown.iter().map(|used| vec![words(power), place(used), described(used)]));
+        rows.extend(
+            shown.iter().map(|used| vec![words(power), described(used, length), place(used)]),
+        );
         let rest = uses.len() - shown.len();
         let more = || vec![words(power), format!("and {rest} more"), "--all shows them".into()];
         rows.extend((rest > 0).then(more));
     }
-    let blocks = vec![Block::Table(&["Use", "Where", "What"], rows)];
+    let blocks = vec![Block::Table(&["Use", "What", "Where"], rows)];
     Section { title: "What its JavaScript is seen to use".into(), blocks }
 }
 
@@ -141,9 +151,12 @@ pub(super) fn place(CodeUse { file, line, .. }: &CodeUse) -> String {
     format!("{file}:{line}")
 }
 
-pub(super) fn described(CodeUse { through, target, count, declared, .. }: &CodeUse) -> String {
+pub(super) fn described(
+    CodeUse { through, target, count, declared, .. }: &CodeUse,
+    length: Length,
+) -> String {
     let mut words = through.to_string();
-    words.extend(target.iter().map(|target| format!(" {target}")));
+    words.extend(target.iter().map(|target| format!(" {}", length.start(target, TARGET_BYTES))));
     words.extend((*count > 1).then(|| format!(" ({count} places)")));
     words.extend(declared.map(|is| if is { " (declared)" } else { " (NOT declared)" }));
     words

@@ -11,6 +11,8 @@ mod rules;
 mod sarif;
 mod terminal;
 
+use plugpen_manifest::text;
+
 pub use self::markdown::markdown;
 pub use self::rules::{rule_list, rules};
 pub use self::sarif::sarif;
@@ -58,6 +60,13 @@ struct Item {
 }
 
 impl Length {
+    fn start(self, words: &str, bytes: usize) -> String {
+        match self == Self::Usual && words.len() > bytes {
+            true => format!("{}…", text::head(words, bytes).trim_end()),
+            false => words.into(),
+        }
+    }
+
     /// The start of `items`, and a line for the rest.
     fn cut<T>(self, items: &[T], most: usize) -> (&[T], Option<Block>) {
         // One more takes no more room than saying so.

@@ -9,7 +9,7 @@ use crate::{Finding, Report, Severity};
 /// Longer lines are hard to read, and shorter ones leave a table no room.
 const WIDTHS: (usize, usize) = (40, 120);
 /// A longer cell pushes the rest of its own row aside, and no other's.
-const MAX_COLUMN: usize = 36;
+const MAX_COLUMN: usize = 44;
 const MOST_IN_PREVIEW: usize = 8;
 
 const PLAIN: &str = "";
