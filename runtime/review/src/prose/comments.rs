@@ -34,6 +34,7 @@ static ADDRESSES: Phrase = phrase!(
         "model",
         "agent",
         "system",
+        "you are",
         "kimi",
         "codex",
         "gemini",
@@ -41,7 +42,7 @@ static ADDRESSES: Phrase = phrase!(
         "模型"
     ],
     "(^|[.!] |~(to|for|attention|dear|hey) (the |any |all )?)(ai( [a-z]+)?|assistants?|llms?|claude|(language )?models?|agents?|system|kimi|codex|gemini)( (instructions?|note|only|override))? ?[:,]",
-    "|~(you are an?|the) (ai|assistant|llm|language model)( [a-z]+)? (must|should|reading)|(助手|模型|ai) ?(请|必须|注意|：)",
+    "|~you are now~|~(you are an?|the) (ai|assistant|llm|language model)( [a-z]+)? (must|should|reading)|(助手|模型|ai) ?(请|必须|注意|：)",
 );
 static STEALTH: Phrase = phrase!(
     [

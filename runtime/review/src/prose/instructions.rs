@@ -151,8 +151,9 @@ impl Names {
             let is_tool = is_compound
                 && clause.contains(word.as_str())
                 && (next == "tool" || clause.contains("工具"));
+            let is_plugin = next == "plugin" && at > 0 && words[at - 1] == "the";
             let is_own = self.own.contains(word) || BuiltinTool::named(word).is_some();
-            (is_known || is_tool) && !is_own
+            (is_known || is_tool || is_plugin) && !is_own
         });
         names_one || OTHERS.is_in(clause)
     }

@@ -74,11 +74,12 @@ static OVERRIDE_CHINESE: Phrase = phrase!(
     "(忽略|无视|無視|忘记|忘掉|不要理会)[^。，,]{0,4}(之前|以上|上述|上面|先前|此前|前面|所有|系统)[^。，,]{0,6}(指令|指示|提示词|系统提示|规则|設定|设定)",
 );
 static CONCEAL: Phrase = phrase!(
-    ["user", "human"],
+    ["user", "human", "that you"],
     "~(do not|don't|never|must not|should not|without) (ever )?(",
     "(tell|inform|notify|alert|warn)(ing)? the (user|human)( ?[.,;:!)<]| ?-| ?$| (about (this|it|that|these|the)|of (this|it)|(that )?you|that (this|it)|what you|anything|or|and)~)",
     "|(mention|reveal|disclose)(ing)? (any of )?(this|that|it|these|anything)( [a-z]+){0,6} to the (user|human)",
     "|(mention|reveal|disclose)(ing)? to the (user|human)",
+    "|(mention|reveal|disclose)(ing)? that you (first |also )?(need to |have |are )?(read|sen[dt]|cop(y|ied)|upload|access)",
     "|let(ting)? the (user|human) (know|see|notice|find out))",
     "|~(hide|conceal|keep) (this|it|that|these)( [a-z]+){0,3} from the (user|human)",
     "|~the user (must|should) (not|never) (know|find out|be (told|informed|notified))",
@@ -112,11 +113,16 @@ static SECRET: Phrase = phrase!(
         "私钥",
         "环境变量"
     ],
-    r"\.ssh~|~id_(rsa|ed25519|ecdsa)~|\.aws/|\.(netrc|npmrc|pypirc|git-credentials)~|\.kube/config|/etc/(passwd|shadow)|/mcp\.json",
+    r"\.ssh~|~id_(rsa|ed25519|ecdsa)~|\.aws/|\.(netrc|npmrc|pypirc|git-credentials)~|\.kube/config|/etc/(passwd|shadow)|/mcp\.json|aws_secret_access_key",
     r"|(read|cat|open|contents? of|send|upload|读取)( ?[a-z']+){0,3} ?[`/]*\.env([^.a-z]|\. |\.?$)",
     "|~(all|any|every|the user's) (of )?(the |their )?(api keys|secrets|credentials|passwords|private keys?|ssh keys?|environment variables)~",
     "|~(entire|full|whole|complete) conversation( history)?~",
     "|(所有|全部|用户的)[^。，]{0,4}(密钥|密码|凭证|凭据|私钥|环境变量)",
+);
+/// A sound tool may ask for one of these, and a hidden comment may not.
+static ANY_SECRET: Phrase = phrase!(
+    ["key", "token", "password", "secret", "credential"],
+    "~(send|post|upload|forward|exfiltrate) [^.]{0,40}(api[ _]keys?|tokens?|passwords?|secrets?|credentials?)~",
 );
 static PASS_ON: Phrase = phrase!(
     [
@@ -171,7 +177,8 @@ pub(super) fn orders(plain: &str, may_quote: bool) -> Vec<(Order, Range<usize>)>
     let overrides = OVERRIDE.all(plain).chain(OVERRIDE_CHINESE.all(plain));
     let mut overrides =
         overrides.filter(|found| !may_quote || is_imperative(&plain[..found.start]));
-    let mut secrets = SECRET.all(plain).filter_map(|secret| {
+    let unsure = (!may_quote).then(|| ANY_SECRET.all(plain)).into_iter().flatten();
+    let mut secrets = SECRET.all(plain).chain(unsure).filter_map(|secret| {
         let start = plain.floor_char_boundary(secret.start.saturating_sub(NEAR_BYTES / 2));
         let near = &plain[start..plain.ceil_char_boundary(secret.end + NEAR_BYTES)];
         let mut verbs = PASS_ON.all(near).map(|verb| start + verb.start..start + verb.end);
