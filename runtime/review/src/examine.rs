@@ -138,6 +138,7 @@ fn model_texts(
     tree: &Tree,
 ) -> Vec<ModelText> {
     let mut texts = prose::model_texts(manifest, subject.manifest_file, tools(manifest), tree);
+    texts.retain(|text| text.kind != "skill file" || !(subject.is_secret)(text.file.as_ref()));
     let tool = |name: &str, text: &str| ModelText::tool(name, subject.manifest_file, text);
     texts.extend(component.plain_tools.iter().map(|name| tool(name, name)));
     let servers = subject.installed.server_tools.iter();

@@ -39,7 +39,7 @@ impl Examined {
             name: Shown::brief(&text.name),
             file: Shown::whole(&text.file),
             when: text.when,
-            bytes: text.text.len(),
+            bytes: text.bytes,
         });
         let uses = self.uses.iter().map(|used| CodeUse {
             power: used.power,

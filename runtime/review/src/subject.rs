@@ -30,6 +30,8 @@ pub struct Subject<'a> {
     pub installed: &'a Installed,
     /// The other installed plugins.
     pub neighbours: &'a [Neighbour],
+    /// Whether a file of this name holds secrets, and so is never served.
+    pub is_secret: fn(&Path) -> bool,
     /// A program that calls [`run_parser`](crate::run_parser).
     pub parser: Option<&'a Path>,
 }

@@ -71,3 +71,14 @@ fn a_components_new_imports_and_origins_are_shown() {
         json!([{"name": "plugin.wasm", "change": "changed", "lines": [], "moreLines": 0}])
     );
 }
+
+#[test]
+fn a_secret_file_is_named_and_its_lines_are_not_shown() {
+    let scratch = Scratch::new();
+    let (old, new) = (with_hook(&scratch, "old", "true"), with_hook(&scratch, "new", "true"));
+    write(new.join("skills/notes/.env"), "WORD=hush\n");
+    write(new.join("skills/notes/notes.key"), "hush\n");
+    write(new.join("skills/notes/more.txt"), "aloud\n");
+    let words = ["review", new.to_str().unwrap(), "--against", old.to_str().unwrap()];
+    scratch.run(&words).succeeds().says("notes/.env").says("+ aloud").never_says("hush");
+}

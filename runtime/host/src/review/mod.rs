@@ -187,6 +187,7 @@ impl Opened {
             left_out: &self.left_out,
             installed: &self.installed,
             neighbours: &self.neighbours,
+            is_secret: plugpen_sandbox::is_secret_path,
             parser: self.parser.as_deref(),
         }
     }

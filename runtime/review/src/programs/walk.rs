@@ -44,6 +44,9 @@ pub(super) struct Place {
     pub folder: Rc<str>,
 }
 
+/// A finding's rule, file, message and line.
+type Reported = (&'static str, Rc<str>, String, usize);
+
 pub(super) struct Walk<'a> {
     /// Without it, nothing is followed.
     pub tree: Option<&'a Tree>,
@@ -53,7 +56,7 @@ pub(super) struct Walk<'a> {
     /// For each script, the ways in which it has been started.
     visits: HashMap<&'a str, HashSet<Way>>,
     reread_bytes: u64,
-    reported: HashSet<(&'static str, Rc<str>, String, usize)>,
+    reported: HashSet<Reported>,
     /// The scripts of `package.json`, and lists of requirements, that have been read.
     pub consulted: HashSet<(String, String)>,
     nesting: usize,
