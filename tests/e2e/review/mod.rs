@@ -6,6 +6,7 @@ mod components;
 mod javascript;
 mod output;
 mod packages;
+mod planted;
 mod programs;
 mod prose;
 mod suggest;
