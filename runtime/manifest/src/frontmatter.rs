@@ -1,5 +1,7 @@
 //! Markdown files that may start with a YAML block: skills, commands and agents.
 
+mod lenient;
+
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
@@ -99,9 +101,8 @@ impl Document {
             .ok_or("opens its frontmatter with --- and never closes it; add a line with ---")?;
         // The empty line stands for the fence, so that messages count lines as an editor does.
         let parse = |yaml: String| parse_yaml(&format!("\n{yaml}"));
-        let keys = parse(lines[..end].concat()).or_else(|problem| {
-            parse(lines[..end].iter().map(|line| quoted_if_needed(line)).collect()).or(Err(problem))
-        })?;
+        let keys = parse(lines[..end].concat())
+            .or_else(|problem| parse(lenient::quoted(&lines[..end])).or(Err(problem)))?;
         let keys = match keys {
             Value::Object(keys) => keys,
             Value::Null => Map::new(),
@@ -130,15 +131,5 @@ impl Document {
     /// The trimmed text of a key, unless it is blank or not text.
     pub fn text(&self, key: &str) -> Option<&str> {
         self.get(key)?.as_str().map(str::trim).filter(|text| !text.is_empty())
-    }
-}
-
-/// People write `description: Use when: …` and `argument-hint: [a] [b]`, whose meaning is clear.
-fn quoted_if_needed(line: &str) -> String {
-    match line.split_once(": ").filter(|_| line.starts_with(char::is_alphabetic)) {
-        Some((key, value)) if parse_yaml(line).is_err() => {
-            format!("{key}: {}\n", Value::from(value.trim()))
-        }
-        _ => line.to_owned(),
     }
 }
