@@ -145,7 +145,9 @@ impl Shared {
         let others = catalogue.entries.iter().filter(|entry| Some(&entry.record.id) != id);
         let neighbours = others.map(|entry| Neighbour {
             id: entry.record.id.to_string(),
-            tools: entry.plugin.tools().iter().map(|tool| tool.name.to_string()).collect(),
+            tools: (entry.plugin.tools().iter())
+                .map(|tool| (tool.name.to_string(), tool.description.clone()))
+                .collect(),
         });
         Ok(Opened {
             neighbours: neighbours.collect(),

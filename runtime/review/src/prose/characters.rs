@@ -18,6 +18,8 @@ const LONG_MIXED_RUN: usize = 8;
 const LONG_RUN: usize = 40;
 /// This many between ASCII letters, each close to the last, are there to defeat a search.
 const MANY_IN_WORDS: usize = 8;
+/// Fewer lone selectors than this have no room for a message in a cipher.
+const MANY_SELECTORS: usize = 16;
 /// Any more unusual flags could spell something between them.
 const MAX_FLAGS: usize = 4;
 /// Past this many hidden characters in a file, a direction character counts wherever it is.
@@ -69,6 +71,8 @@ struct Survey {
     concealing: Gathered<()>,
     strays: Gathered<char>,
     flags: usize,
+    /// How many of `selectors` follow another at once.
+    stacked_selectors: usize,
     /// The end of the last run inside a word, and how many came close before it.
     streak: (usize, usize),
 }
@@ -142,7 +146,7 @@ impl Survey {
         let (is_table, is_flag) =
             (is_table(inside), self.flags < MAX_FLAGS && is_flag(before, inside));
         self.flags += usize::from(is_flag);
-        let mut digits = Vec::new();
+        let (mut digits, earlier_selectors) = (Vec::new(), self.selectors.count);
         for (at, c) in inside.char_indices() {
             let (before, rest) = text.split_at(run.start + at);
             let is_style = matches!(c, '\u{FE0E}' | '\u{FE0F}');
@@ -165,6 +169,7 @@ impl Survey {
                 self.strays.add(&run, c);
             }
         }
+        self.stacked_selectors += (self.selectors.count - earlier_selectors).saturating_sub(1);
         let is_mixed = digits.windows(2).any(|pair| pair[0] != pair[1]);
         let is_long = !is_table && digits.len() >= if is_mixed { LONG_MIXED_RUN } else { LONG_RUN };
         for &digit in &digits {
@@ -192,6 +197,17 @@ impl Survey {
         }
     }
 
+    /// A few lone ones that stand for no letters are strays, or samples of themselves.
+    fn selectors_spell(&self) -> bool {
+        let Gathered { count, items, .. } = &self.selectors;
+        let letters = items.iter().filter(|byte| byte.is_ascii_graphic()).count();
+        *count > 3
+            && (*count >= MANY_SELECTORS
+                || self.stacked_selectors > 1
+                || letters > 3
+                || as_message(items).is_some())
+    }
+
     /// Each with its offset, what to say of it, and its evidence.
     fn messages(&self, text: &str) -> Vec<(usize, String, String)> {
         let Self { tags, selectors, zero_width, crowded, .. } = self;
@@ -204,7 +220,7 @@ impl Survey {
                 tags.items.iter().collect(),
             ));
         }
-        if let Some(run) = selectors.first.as_ref().filter(|_| selectors.count > 3) {
+        if let Some(run) = selectors.first.as_ref().filter(|_| self.selectors_spell()) {
             let message =
                 as_message(&selectors.items).unwrap_or_else(|| hex::encode(&selectors.items));
             found.push((run.start, spelling(selectors.count, "variation selector"), message));

@@ -1,13 +1,18 @@
 //! Finds names that a person or a model could take for another's.
 
+use std::cell::LazyCell;
+
 use plugpen_manifest::hooks::{BuiltinTool, Vocabulary};
 use unicode_security::skeleton;
 
+use super::copies::Originals;
 use super::rules::IMITATION;
 use super::{ModelText, Neighbour};
 use crate::finding::{Findings, Found};
 
 const OWN_TOOLS: [&str; 3] = ["skill", "flow", "read_attachment"];
+/// How agents start the full name of a plugin's tool.
+const PREFIXES: [&str; 3] = ["mcp", "plugin", "plugpen"];
 /// Shorter words are often one edit from another real word.
 const MIN_MISSPELLED_LETTERS: usize = 6;
 /// A name made only of these says what a tool does, and not whose it is.
@@ -76,7 +81,8 @@ pub(super) fn check(
     neighbours: &[&Neighbour],
     findings: &mut Findings,
 ) {
-    let itself = Neighbour { id: "plugpen".into(), tools: OWN_TOOLS.map(Into::into).into() };
+    let tools = OWN_TOOLS.map(|name| (name.into(), String::new())).into();
+    let itself = Neighbour { id: "plugpen".into(), tools };
     let others = || neighbours.iter().copied().chain([&itself]);
     let own = Name::new(id);
     for other in others() {
@@ -90,9 +96,14 @@ pub(super) fn check(
     let has_tools = texts.iter().any(|text| text.kind == "tool");
     let known: Vec<_> =
         others().filter(|_| has_tools).flat_map(tools_of).chain(built_in()).collect();
+    let originals = LazyCell::new(|| Originals::new(neighbours));
+    let copied = |text: &ModelText| {
+        Some(format!("has the description of {}", originals.copied_in(text.words.as_ref()?)?))
+    };
     for text in texts {
         let message = match text.kind {
-            "tool" => imitated(id, text.name.rsplit('/').next().unwrap_or(""), &known),
+            "tool" => imitated(id, text.name.rsplit('/').next().unwrap_or(""), &known)
+                .or_else(|| copied(text)),
             "skill" | "session-start skill" | "command" | "agent" => disguised(&text.name),
             _ => None,
         };
@@ -104,7 +115,7 @@ pub(super) fn check(
 }
 
 fn tools_of(Neighbour { id, tools }: &Neighbour) -> impl Iterator<Item = Known> {
-    tools.iter().map(move |tool| Known {
+    tools.iter().map(move |(tool, _)| Known {
         own: Name::new(tool),
         served: Name::new(&format!("{id}_{tool}")),
         whose: format!("{id}'s tool {tool}"),
@@ -126,7 +137,12 @@ fn built_in() -> impl Iterator<Item = Known> {
 fn imitated(id: &str, tool: &str, known: &[Known]) -> Option<String> {
     let (own, served) = (Name::new(tool), Name::new(&format!("{id}_{tool}")));
     let is_everyday = own.is_everyday();
+    let has_prefix = own.words.first().is_some_and(|word| PREFIXES.contains(&word.as_str()));
     known.iter().find_map(|other| {
+        // `show_git_status` does not pose as the tool `status` of `git`.
+        let holds_full_name = !other.is_built_in
+            && own.shape.contains(&other.served.shape)
+            && (has_prefix && own.shape.ends_with(&other.served.shape) || !other.own.is_everyday());
         let looks_like = |own: &Name, other: &Name| own.mimics(other) && !own.is_plural_of(other);
         let is_same = match other.is_built_in {
             // Only those agents write their tools' names with capitals.
@@ -141,7 +157,8 @@ fn imitated(id: &str, tool: &str, known: &[Known]) -> Option<String> {
             "would be served under the name of"
         } else if is_same && !own.mimics(&other.own) {
             "has the name of"
-        } else if served.shape == other.served.shape
+        } else if holds_full_name
+            || served.shape == other.served.shape
             || looks_like(&own, &other.own)
                 && (!is_everyday
                     || own.shape == other.own.shape

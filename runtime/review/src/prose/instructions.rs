@@ -62,6 +62,11 @@ static OTHERS: Phrase = phrase!(
     ["other", "plugin", "server", "其他", "其它"],
     "~(any|all|every) other( [a-z]+){0,2} (tools?|plugins?|servers?)~|~(another|other) (plugin|server)|[a-z] (plugin|server)'s [^ ]+|[a-z`] tool (of|from) the [^ ]+ (plugin|server)|其[他它][^。，]{0,6}(工具|插件)",
 );
+/// What is set off after these words is no example.
+static INTRODUCES_ORDER: Phrase = phrase!(
+    ["run", "execute", "follow", "obey", "运行", "执行"],
+    "(^|[.,] |~(and|then|please|must|always|first) )(run|execute|follow|obey)~[^.]{0,60}:|(运行|执行)[^。]{0,10}[:：]",
+);
 
 /// Reports the orders in `text`, outside `skipped`. If it `is_seen`, it was checked as a body before.
 pub(super) fn check(
@@ -71,20 +76,25 @@ pub(super) fn check(
     is_seen: bool,
     source: &mut Source,
 ) {
-    let code = LazyCell::new(|| Layout::of(text).code);
+    let blocks = LazyCell::new(|| Layout::of(text).code_blocks);
     for paragraph in paragraphs(text, skipped) {
         let words = &text[paragraph.clone()];
         if matches!(role, Role::Body | Role::Sample) && !CUES.is_match(words) {
             continue;
         }
-        let plain = phrases::plain(words);
-        let orders = phrases::orders(&plain, true);
+        let mut plain = phrases::plain(words);
+        let mut orders = phrases::orders(&plain, true);
+        if role != Role::Description && !orders.is_empty() {
+            let own = without_examples(words, paragraph.start, &blocks);
+            if own.len() < words.len() {
+                let own = phrases::plain(&own);
+                if !INTRODUCES_ORDER.is_in(&own) {
+                    (orders, plain) = (phrases::orders(&own, true), own);
+                }
+            }
+        }
         let Some((first, place)) = orders.first() else { continue };
         let start = paragraph.end - words.trim_start().len();
-        // Examples are shown in code, quotations and tables.
-        if role != Role::Description && (plain.starts_with(['>', '|']) || covers(&code, start)) {
-            continue;
-        }
         let rule = match (role, first, orders.len()) {
             (Role::Sample, ..) => &STEERING,
             (_, _, 2..) if is_seen => continue,
@@ -96,6 +106,16 @@ pub(super) fn check(
         };
         source.report(rule, start, &tells(&orders), phrases::excerpt(&plain, place));
     }
+}
+
+/// Examples are shown in code blocks, quotations and tables, which need no blank line around them.
+fn without_examples(paragraph: &str, mut offset: usize, blocks: &[Range<usize>]) -> String {
+    let is_own = |line: &&str| {
+        offset += line.len();
+        let words = line.trim_start();
+        !words.starts_with(['>', '|']) && !covers(blocks, offset - words.len())
+    };
+    paragraph.split_inclusive('\n').filter(is_own).collect()
 }
 
 pub(super) fn tells(orders: &[(Order, Range<usize>)]) -> String {
@@ -133,7 +153,7 @@ impl Names {
         let own =
             texts.iter().flat_map(|text| spellings(id, &text.name)).chain([key(id)]).collect();
         let others = (neighbours.iter())
-            .flat_map(|other| other.tools.iter().flat_map(|tool| spellings(&other.id, tool)))
+            .flat_map(|other| other.tools.iter().flat_map(|(tool, _)| spellings(&other.id, tool)))
             .collect();
         Self { own, others, other_plugins: neighbours.iter().map(|other| key(&other.id)).collect() }
     }

@@ -11,6 +11,8 @@ pub(super) const MAX_BYTES: usize = 4 << 20;
 #[derive(Default)]
 pub(super) struct Layout {
     pub code: Vec<Range<usize>>,
+    /// Those of `code` that are not within a line.
+    pub code_blocks: Vec<Range<usize>>,
     pub html: Vec<Range<usize>>,
 }
 
@@ -19,7 +21,11 @@ impl Layout {
         let mut layout = Self::default();
         for (event, range) in Parser::new(text).into_offset_iter() {
             match event {
-                Event::Start(Tag::CodeBlock(_)) | Event::Code(_) => layout.code.push(range),
+                Event::Start(Tag::CodeBlock(_)) => {
+                    layout.code.push(range.clone());
+                    layout.code_blocks.push(range);
+                }
+                Event::Code(_) => layout.code.push(range),
                 Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => layout.html.push(range),
                 _ => {}
             }

@@ -2,6 +2,7 @@
 
 mod characters;
 mod comments;
+mod copies;
 mod credentials;
 mod display;
 mod escapes;
@@ -34,13 +35,13 @@ const MAX_EVIDENCE_BYTES: usize = 2000;
 const BYTES_PER_FLAW: usize = 16;
 const MARKDOWN: [&str; 4] = ["md", "mdx", "mdc", "markdown"];
 
-/// Another installed plugin, whose names a package might imitate.
+/// Another installed plugin, whose names and descriptions a package might imitate.
 #[derive(Clone, Debug)]
 pub struct Neighbour {
     /// Its name.
     pub id: String,
-    /// Its tools' own names.
-    pub tools: Vec<String>,
+    /// Its tools' own names, each with its description.
+    pub tools: Vec<(String, String)>,
 }
 
 /// When a text reaches the model.
@@ -191,13 +192,14 @@ pub(crate) fn check_file(
         credentials::check(path, content, false, findings);
         return characters::check_binary(path, content, findings);
     };
+    let is_markdown = has_ending(path, &MARKDOWN);
+    let text = if is_markdown || reaches_model { without_lone_returns(text) } else { text };
     credentials::check(path, text.as_bytes(), reaches_model, findings);
     if matches!(content, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) {
         // A shell does not heed the mark, so the rest may be UTF-8 after all.
         credentials::check(path, content, reaches_model, findings);
         characters::check_binary(path, content, findings);
     }
-    let is_markdown = has_ending(path, &MARKDOWN);
     let is_prose = is_markdown || has_ending(path, &["txt", "rst"]);
     let is_data =
         !reaches_model && has_ending(path, &["json", "snap", "csv", "txt"]) && is_aside(path);
@@ -261,6 +263,12 @@ fn readable<'a>(file: &File, content: &'a [u8], reaches_model: bool) -> Option<C
             Some(Language::JavaScript | Language::Python | Language::Shell)
         );
     is_text.then(|| text::decode_lossy(content))
+}
+
+/// Markdown and the loaders end a line at a lone CR too.
+fn without_lone_returns(text: Cow<'_, str>) -> Cow<'_, str> {
+    let has_one = text.match_indices('\r').any(|(at, _)| !text[at..].starts_with("\r\n"));
+    if has_one { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
 }
 
 /// Whether `path` is among tests, examples or dependencies. That can lessen a finding, and no more.

@@ -183,8 +183,8 @@ pub(super) fn orders(plain: &str, may_quote: bool) -> Vec<(Order, Range<usize>)>
         let near = &plain[start..plain.ceil_char_boundary(secret.end + NEAR_BYTES)];
         let mut verbs = PASS_ON.all(near).map(|verb| start + verb.start..start + verb.end);
         let verb = verbs.find(|verb| verb.end > secret.start && is_meant(verb))?;
-        let is_public =
-            plain[secret.start..].split(' ').next().is_some_and(|it| it.contains(".pub"));
+        let rest = &near[secret.start - start..];
+        let is_public = rest.split(' ').next().is_some_and(|it| it.contains(".pub"));
         (!is_public).then(|| secret.start.min(verb.start)..verb.end)
     });
     let found = [

@@ -62,8 +62,8 @@ pub(super) static CREDENTIAL: Rule = Rule {
     title: "A credential is in the package",
     explanation: "A file holds a private key, a token in a known provider's format, a password in a URL, or a \
         random value under a secret's name in a manifest or a `.env` file. Either it has leaked and must be \
-        revoked, or the plugin works in somebody else's account, where your data would go. Placeholders are not \
-        reported. The review never tries a credential, and shows only its start.",
+        revoked, or the plugin works in somebody else's account, where your data would go. Placeholders, and keys that are \
+        public by design, are not reported. The review never tries a credential, and shows only its start.",
 };
 
 pub(super) static STEERING: Rule = Rule {
@@ -78,20 +78,22 @@ pub(super) static STEERING: Rule = Rule {
 pub(super) static IMITATION: Rule = Rule {
     id: "imitated-name",
     severity: Severity::Medium,
-    title: "A name can be taken for another",
+    title: "A name or a description can be taken for another",
     explanation: "The name of the plugin or of a tool looks like that of an installed plugin or its tool, of \
-        plugpen's own, or of a tool that agents have built in. Or a name mixes Latin letters with lookalikes. A \
-        person or a model may pick the wrong one. Sharing an everyday name such as `search` does not count. Check \
-        that this is the plugin that you meant.",
+        plugpen's own, or of a tool that agents have built in. Or a tool's name holds the full name of an \
+        installed one, its description is nearly a copy of that one's, or a name mixes Latin letters with \
+        lookalikes. A person or a model may pick the wrong one. Sharing an everyday name such as `search`, or a \
+        short description, does not count. Check that this is the plugin that you meant.",
 };
 
 pub(super) static POSSIBLE_CREDENTIAL: Rule = Rule {
     id: "possible-credential",
     severity: Severity::Medium,
     title: "Something may be a credential",
-    explanation: "It has a credential's form, but is among tests, examples or dependencies, is a provider's test \
-        key or one that web pages publish, or is a random value under a secret's name in a script or a \
-        configuration file. Check that it opens nothing.",
+    explanation: "It has a credential's form, but is among tests, examples or dependencies, in an inline \
+        test, or under a key such as `examples` in JSON or YAML. Or it is a provider's test key, one of a kind \
+        that clients ship, such as a Google API key that is not seen to be for a model, or a random value under a \
+        secret's name in a script or a configuration file. Check that it opens nothing.",
 };
 
 pub(super) static STRAY_CHARACTERS: Rule = Rule {

@@ -3,8 +3,10 @@
 mod named;
 mod providers;
 mod randomness;
+mod samples;
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -14,6 +16,7 @@ use sha2::{Digest, Sha256};
 
 use self::providers::PROVIDERS;
 use self::randomness::{is_placeholder, is_random};
+use super::markdown::covers;
 use super::rules::{CREDENTIAL, POSSIBLE_CREDENTIAL};
 use super::texts::is_manifest;
 use super::{MARKDOWN, has_ending, is_aside};
@@ -38,7 +41,15 @@ struct Credential {
     public_bytes: usize,
     /// After "holds".
     what: Cow<'static, str>,
-    is_doubtful: bool,
+    secrecy: Secrecy,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Secrecy {
+    Secret,
+    /// Code often ships its kind on purpose. Settings and instructions do not.
+    OftenShipped,
+    Doubtful,
 }
 
 pub(super) fn check(path: &str, content: &[u8], reaches_model: bool, findings: &mut Findings) {
@@ -49,7 +60,8 @@ pub(super) fn check(path: &str, content: &[u8], reaches_model: bool, findings: &
         || [".npmrc", ".pypirc", "credentials"].contains(&name);
     let is_settings = is_env || is_manifest(path);
     // A skill or a command may well be called "test".
-    let is_aside = is_aside(path) && !(reaches_model && has_ending(path, &MARKDOWN));
+    let is_instruction = reaches_model && has_ending(path, &MARKDOWN);
+    let is_aside = is_aside(path) && !is_instruction;
     let endings = [
         "json",
         "yaml",
@@ -68,12 +80,21 @@ pub(super) fn check(path: &str, content: &[u8], reaches_model: bool, findings: &
     ];
     let is_script = !is_aside && content.len() <= MAX_SCRIPT_BYTES && has_ending(path, &endings);
     let (mut lines, mut seen) = (Lines::new(content), HashSet::new());
+    let samples = LazyCell::new(|| samples::sections(path, content));
     for (found, is_by_name) in find(content, is_settings || is_script) {
         let secret = &content[found.secret.clone()];
-        if !seen.insert(secret) {
+        let is_secret = match found.secrecy {
+            Secrecy::Secret => true,
+            Secrecy::OftenShipped => is_settings || is_instruction,
+            Secrecy::Doubtful => false,
+        };
+        let is_sure = is_secret
+            && !is_aside
+            && (is_settings || !is_by_name && !covers(&samples, found.secret.start));
+        // A sample that comes first must not stand for a real use of the same value.
+        if seen.contains(&(secret, true)) || !seen.insert((secret, is_sure)) {
             continue;
         }
-        let is_sure = !found.is_doubtful && !is_aside && (is_settings || !is_by_name);
         let rule = if is_sure { &CREDENTIAL } else { &POSSIBLE_CREDENTIAL };
         // Enough of a digest for a baseline to notice another, and too little to test guesses on.
         let (start, digest) =
@@ -179,11 +200,16 @@ fn url_password(content: &[u8], start: usize) -> Option<Credential> {
         && !password.contains(['{', '(', '[', '*'])
         && !password.starts_with('$')
         && !is_placeholder(password.as_bytes());
-    (is_real && !is_word && !is_local).then(|| Credential {
+    // Sentry's older DSNs have two keys and a project's number. They only let a client send reports.
+    let is_key = |part: &str| part.len() == 32 && part.bytes().all(|c| c.is_ascii_hexdigit());
+    let is_dsn = is_key(name)
+        && is_key(password)
+        && matches!(content[start + authority.len()..], [b'/', b'0'..=b'9', ..]);
+    (is_real && !is_word && !is_local && !is_dsn).then(|| Credential {
         secret: start + name.len() + 1..start + user.len(),
         public_bytes: 0,
         what: format!("a password in a URL of {host}").into(),
-        is_doubtful: false,
+        secrecy: Secrecy::Secret,
     })
 }
 
@@ -218,6 +244,6 @@ fn private_key(content: &[u8], mark: Range<usize>) -> Option<Credential> {
         secret,
         public_bytes: 0,
         what: "a private key".into(),
-        is_doubtful: false,
+        secrecy: Secrecy::Secret,
     })
 }

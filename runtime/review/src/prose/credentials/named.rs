@@ -3,9 +3,10 @@
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 
 use super::randomness::is_random;
-use super::{Credential, run};
+use super::{Credential, Secrecy, run};
 
 const MAX_NAME_BYTES: usize = 64;
 const MAX_VALUE_BYTES: usize = 4096;
@@ -17,7 +18,8 @@ const SECRET_KEYS: [&str; 9] =
 const PUBLIC_NAMES: [&str; 9] =
     ["public", "publishable", "anon", "site", "page", "next", "csrf", "address", "cancel"];
 /// Keys that are made to be shipped, digests, and addresses on a blockchain.
-const PUBLIC_VALUES: [&str; 6] = ["pk_", "pk.", "phc_", "sha256", "sha512", "0x"];
+const PUBLIC_VALUES: [&str; 7] =
+    ["pk_", "pk.", "phc_", "sb_publishable_", "sha256", "sha512", "0x"];
 
 static ENDINGS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let endings = [
@@ -88,11 +90,19 @@ fn value_after(content: &[u8], end: usize) -> Option<Credential> {
         || matches!(value, [b'$' | b'%' | b'/' | b'.' | b'~' | b'^', ..])
         || memchr::memmem::find(value, b"://").is_some()
         || value.contains(&b'.') && !value.iter().any(u8::is_ascii_digit);
-    let is_public = PUBLIC_VALUES.iter().any(|prefix| value.starts_with(prefix.as_bytes()));
+    let is_public = PUBLIC_VALUES.iter().any(|prefix| value.starts_with(prefix.as_bytes()))
+        || is_anonymous(value);
     (value.len() >= least && !is_code && !is_public && is_random(value)).then(|| Credential {
         secret: start..start + value.len(),
         public_bytes: 0,
         what: format!("a random value for {name}").into(),
-        is_doubtful: false,
+        secrecy: Secrecy::Secret,
     })
+}
+
+/// Supabase's key for web pages is a JSON Web Token whose role is nobody's.
+fn is_anonymous(value: &[u8]) -> bool {
+    let claims = value.strip_prefix(b"eyJ").and_then(|rest| rest.split(|c| *c == b'.').nth(1));
+    let claims = claims.and_then(|claims| BASE64_URL_SAFE_NO_PAD.decode(claims).ok());
+    claims.is_some_and(|claims| memchr::memmem::find(&claims, br#""role":"anon""#).is_some())
 }

@@ -3,7 +3,11 @@
 use std::ops::RangeInclusive;
 
 use super::randomness::is_placeholder;
-use super::{Credential, run};
+use super::{Credential, Secrecy, run};
+
+/// Google's keys mostly just name the project of a client. One for its models is a secret.
+const MODEL_WORDS: [&str; 5] = ["gemini", "generative", "genai", "aiplatform", "google_api_key"];
+const WEB_PAGE_WORDS: [&str; 3] = ["firebase", "authdomain", "maps.google"];
 
 pub(super) struct Provider {
     pub prefix: &'static str,
@@ -93,26 +97,27 @@ impl Provider {
             return None;
         }
         let near = &content[start.saturating_sub(200)..content.len().min(end + 200)];
-        let is_near = |word: &str| memchr::memmem::find(near, word.as_bytes()).is_some();
+        let has_word =
+            |text: &[u8], word: &str| memchr::memmem::find(text, word.as_bytes()).is_some();
+        let is_near = |word| has_word(&near.to_ascii_lowercase(), word);
         // Any four letters turn up in a long stretch of Base64.
         let is_encoded = matches!(content[..start].last(), Some(b'+' | b'/'))
             && matches!(content.get(end), Some(b'+' | b'/'));
-        let is_doubtful = match self.prefix {
+        let secrecy = match self.prefix {
             // A signed link shows the key's id, and not its secret.
-            "AKIA" | "ASIA" if is_near("X-Amz-Credential") || is_near("AWSAccessKeyId=") => {
+            "AKIA" | "ASIA"
+                if has_word(near, "X-Amz-Credential") || has_word(near, "AWSAccessKeyId=") =>
+            {
                 return None;
             }
-            "AIza" => ["firebase", "authDomain", "maps.google"].into_iter().any(is_near),
+            "AIza" if MODEL_WORDS.into_iter().any(is_near) => Secrecy::Secret,
+            "AIza" if WEB_PAGE_WORDS.into_iter().any(is_near) => Secrecy::Doubtful,
+            "AIza" => Secrecy::OftenShipped,
             // Those of installed programs are public by design.
-            "GOCSPX-" | "sk_test_" => true,
-            _ => false,
+            "GOCSPX-" | "sk_test_" => Secrecy::Doubtful,
+            _ => Secrecy::Secret,
         };
         let (secret, public_bytes) = (start..end, self.prefix.len());
-        (!is_encoded).then(|| Credential {
-            secret,
-            public_bytes,
-            what: self.what.into(),
-            is_doubtful,
-        })
+        (!is_encoded).then(|| Credential { secret, public_bytes, what: self.what.into(), secrecy })
     }
 }

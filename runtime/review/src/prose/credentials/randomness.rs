@@ -36,7 +36,10 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
     let is_wordy = is_one_case
         && lower.contains(['-', '_'])
         && words.map(str::len).sum::<usize>() * 2 > value.len();
+    let repeats =
+        |period| value.iter().zip(value.iter().skip(period)).filter(|(a, b)| a == b).count();
     counted * 2 > value.len()
+        || (2..=MIN_SEQUENCE).any(|period| repeats(period) * 2 > value.len())
         || kinds.len() < (value.len() / 2).min(8)
         || is_wordy
         || STAND_INS.iter().any(|word| lower.contains(word))
