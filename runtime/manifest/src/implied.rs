@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 
 use crate::declared::{CLAUDE_MANIFEST, SKILL_FILES};
 use crate::fields::Object;
-use crate::files::{read_json_bytes, resolve};
+use crate::files::resolve;
 use crate::frontmatter::Document;
 use crate::unsandboxed::has_command_tools;
 use crate::{MANIFEST_FILES, ManifestFile, PluginId};
 
-const KIMI_CLI_MANIFEST: &str = "plugin.json";
+/// Where Kimi CLI keeps a plugin's manifest.
+pub const KIMI_CLI_MANIFEST: &str = "plugin.json";
 /// In hex, this fits an id.
 const MAX_SPELLED_BYTES: usize = 27;
 
@@ -66,8 +67,7 @@ pub fn is_package(root: &Path) -> bool {
 /// Other formats use that file's name too, and only Kimi CLI's has command tools.
 fn kimi_cli_manifest(root: &Path) -> Option<Object> {
     let path = resolve(root, KIMI_CLI_MANIFEST.as_ref()).filter(|path| path.is_file())?;
-    let bytes = read_json_bytes(&path).ok()?;
-    Some(ManifestFile::parse(path, &bytes).ok()?.document).filter(has_command_tools)
+    Some(ManifestFile::at(path).ok()?.document).filter(has_command_tools)
 }
 
 fn has_manifest(root: &Path) -> bool {

@@ -45,7 +45,7 @@ pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use extension::{Extension, Permissions, SandboxedHook};
 pub use fields::Text;
 pub use folder::{Access, FolderPermission, InnerPath};
-pub use implied::{ImpliedManifest, is_package};
+pub use implied::{ImpliedManifest, KIMI_CLI_MANIFEST, is_package};
 pub use limits::{Limit, Limits};
 pub use metadata::{Metadata, PluginId};
 pub use origin::{Origin, OriginSource};

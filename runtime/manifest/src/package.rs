@@ -42,6 +42,11 @@ impl ManifestFile {
                 MANIFEST_FILES[0],
             ))
         })?;
+        Self::at(path)
+    }
+
+    /// Reads the manifest at `path`.
+    pub fn at(path: PathBuf) -> Result<Self, Diagnostics> {
         let bytes = read_json_bytes(&path)
             .map_err(|error| Diagnostics::error(format!("{}: {error}", path.display())))?;
         Self::parse(path, &bytes)

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::io::{self, Read};
 
-use plugpen_manifest::{Manifest, Tool};
+use plugpen_manifest::{KIMI_CLI_MANIFEST, Manifest, Tool};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
@@ -62,6 +62,9 @@ impl Examined {
         }
         let facts = check_files(&tree, &reached, &texts, &mut findings)?;
         programs::conclude(&reached, &mut findings);
+        if package::is_made_from_kimi_cli(subject, &tree) {
+            findings.move_to_original(subject.manifest_file, KIMI_CLI_MANIFEST);
+        }
         Ok(Self { tree, facts, texts, uses, component, findings })
     }
 

@@ -70,6 +70,17 @@ impl Findings {
         }
     }
 
+    /// Moves the findings about `copy` to the file that it was made from, unless that has them too.
+    pub fn move_to_original(&mut self, copy: &str, original: &str) {
+        let is_in = |found: &Found, file| found.file.as_deref() == Some(file);
+        for OfRule { listed, .. } in self.0.values_mut() {
+            let moved = listed.extract_if(.., |found| is_in(found, copy));
+            let mut moved: Vec<_> = moved.map(|found| found.at(original, None)).collect();
+            moved.retain(|found| listed.iter().all(|known| known.digest() != found.digest()));
+            listed.extend(moved);
+        }
+    }
+
     pub fn append(&mut self, other: Self) {
         for (id, OfRule { listed, more, digest_of_more }) in other.0 {
             listed.into_iter().for_each(|found| self.add(found));

@@ -1,6 +1,6 @@
 //! Findings about a package as a whole: what does not load, is not copied, or has changed.
 
-use plugpen_manifest::{Diagnostic, Kind, Severity as Level};
+use plugpen_manifest::{Diagnostic, KIMI_CLI_MANIFEST, Kind, ManifestFile, Severity as Level};
 
 use crate::finding::{Findings, Found};
 use crate::rule::UNREADABLE;
@@ -107,4 +107,11 @@ fn check_diagnostic(diagnostic: &Diagnostic, subject: &Subject, tree: &Tree) -> 
         Level::Info => return None,
     };
     Some(Found::new(rule, message).at(file, None))
+}
+
+/// Such a package is given a manifest of ours with the same content, which its author never saw.
+pub(crate) fn is_made_from_kimi_cli(subject: &Subject, tree: &Tree) -> bool {
+    let document = |path| Some(ManifestFile::at(tree.get(path)?.place.clone()).ok()?.document);
+    document(KIMI_CLI_MANIFEST)
+        .is_some_and(|theirs| Some(theirs) == document(subject.manifest_file))
 }
