@@ -80,7 +80,10 @@ pub fn show(preview: &Preview) -> io::Result<()> {
         say!("{line}")?;
     }
     preview.diagnostics.iter().try_for_each(|diagnostic| say!("{diagnostic}"))?;
-    terminal::write_page(&terminal::screen().preview(&preview.findings))?;
+    let review = || terminal::write_page(&terminal::screen().preview(&preview.findings));
+    if !preview.asks.is_empty() {
+        review()?;
+    }
     if let Some(other) = difference.replaces.as_ref().filter(|_| !is_update) {
         say!(
             "It replaces the plugin from {other}, and gets none of its grants, settings, secrets or storage."
@@ -105,5 +108,6 @@ pub fn show(preview: &Preview) -> io::Result<()> {
     let (added, known): (Vec<_>, Vec<_>) =
         preview.asks.iter().partition(|ask| new.contains(&ask.key()));
     known.iter().try_for_each(|ask| say!("  - {ask}"))?;
-    added.iter().try_for_each(|ask| say!("  - NEW: {ask}"))
+    added.iter().try_for_each(|ask| say!("  - NEW: {ask}"))?;
+    if preview.asks.is_empty() { review() } else { Ok(()) }
 }

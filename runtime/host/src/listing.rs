@@ -132,7 +132,7 @@ impl Host {
             location: copy.provenance.location(),
             digest: copy.digest.to_string(),
             tools: entry.plugin.tools().iter().map(ToolInfo::from).collect(),
-            contributions: survey.contributions,
+            contributions: crate::review::masked(survey.contributions),
             permissions: manifest.map(asks).unwrap_or_default(),
             rules: entry.record.rules.clone(),
             unmet,

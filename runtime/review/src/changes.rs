@@ -10,7 +10,7 @@ use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
 use crate::examine::{Examined, FileFacts};
-use crate::prose::mask_credentials;
+use crate::prose::{ModelText, mask_credentials};
 use crate::tree::File;
 use crate::{CodeUse, Finding, Language, Part, Permission, Report, Shown, Start};
 
@@ -18,7 +18,7 @@ use crate::{CodeUse, Finding, Language, Part, Permission, Report, Shown, Start};
 const MAX_COMPARED_BYTES: u64 = 2 << 20;
 /// Of one file or text, and of all.
 const MAX_LINES: (usize, usize) = (1000, 20_000);
-/// A paragraph is often one line.
+/// A paragraph is often one line. A longer one is compared in pieces.
 const MAX_LINE_BYTES: usize = 2000;
 /// After this, differences are still right but no longer the shortest.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -31,6 +31,8 @@ pub struct Changes {
     pub from: Earlier,
     /// What it asks for.
     pub permissions: Delta<Permission>,
+    /// What its texts make an agent run or approve.
+    pub when_trusted: Delta<Shown>,
     /// Its tools, skills, hooks and the rest.
     pub contributions: Delta<Part>,
     /// Its component's imports.
@@ -101,7 +103,13 @@ impl Changes {
         new.findings.iter_mut().for_each(|it| it.new = Some(added.contains(&it.fingerprint)));
         let mut editor = Editor { deadline: Instant::now() + PATIENCE, room: MAX_LINES.1 };
         let texts = editor.texts(before, after);
-        let (code, other_files) = editor.files(before, after)?;
+        let (code, mut other_files) = editor.files(before, after)?;
+        let edited: HashSet<_> = texts.iter().map(|edit| &edit.name).collect();
+        let all = [before, after].into_iter().flat_map(|examined| &examined.texts);
+        let shown =
+            all.filter(|it| it.file != *new.manifest && edited.contains(&Shown::whole(&name(it))));
+        let shown: HashSet<_> = shown.map(|text| text.file.as_str()).collect();
+        other_files.retain(|edit| !shown.contains(&*edit.name));
         new.changes = Some(Self {
             from: Earlier {
                 id: old.id.clone(),
@@ -111,6 +119,7 @@ impl Changes {
                 access: old.access,
             },
             permissions: Delta::new(&old.permissions, &new.permissions, |it| (&it.key, &it.words)),
+            when_trusted: Delta::new(&old.when_trusted, &new.when_trusted, |words| words),
             // A description that changes is among the texts, and a command among the permissions.
             contributions: Delta::new(&old.contributions, &new.contributions, |it| {
                 (&it.kind, &it.name, it.access, it.detail.as_ref().filter(|_| it.kind == "hook"))
@@ -136,14 +145,15 @@ impl Editor {
     fn texts(&mut self, before: &Examined, after: &Examined) -> Vec<Edit> {
         let mut pairs = BTreeMap::<_, [Option<&str>; 2]>::new();
         for (side, examined) in [before, after].into_iter().enumerate() {
-            for text in &examined.texts {
-                pairs.entry((text.when, &text.name, text.kind)).or_default()[side] =
-                    Some(&text.text);
+            // Only an installed plugin's servers have been asked for their tools.
+            let is_packaged = |text: &&ModelText| text.kind != "tool" || !text.name.contains('/');
+            for text in examined.texts.iter().filter(is_packaged) {
+                pairs.entry((text.when, name(text))).or_default()[side] = Some(&text.text);
             }
         }
         let differing = pairs.into_iter().filter(|(_, [old, new])| old != new);
-        let edits = differing.map(|((_, name, kind), [old, new])| {
-            let edit = Edit::new(&format!("{kind} {name}"), old.is_some(), new.is_some());
+        let edits = differing.map(|((_, name), [old, new])| {
+            let edit = Edit::new(&name, old.is_some(), new.is_some());
             self.with_lines(edit, Some(old.unwrap_or_default()).zip(new))
         });
         edits.collect()
@@ -180,7 +190,7 @@ impl Editor {
         let Some((old, new)) = texts else { return edit };
         // Before they are split, since a private key spans lines.
         let (old, new) = (mask_credentials(old), mask_credentials(new));
-        let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+        let (old, new) = (pieces(&old), pieces(&new));
         let difference = TextDiff::configure().deadline(self.deadline).diff_slices(&old, &new);
         for change in difference.iter_all_changes().filter(|it| it.tag() != ChangeTag::Equal) {
             if self.room == 0 || edit.lines.len() == MAX_LINES.0 {
@@ -188,7 +198,7 @@ impl Editor {
                 continue;
             }
             self.room -= 1;
-            let line = Shown::within(change.value(), MAX_LINE_BYTES);
+            let line = Shown::whole(&change.value().replace('\t', "    "));
             edit.lines.push(format!("{} {line}", change.tag()).trim_end().into());
         }
         edit
@@ -213,4 +223,27 @@ fn source((file, facts): (&File, &FileFacts)) -> io::Result<Option<String>> {
         return Ok(None);
     }
     Ok(text::decode(&file.read()?).map(Into::into))
+}
+
+/// Its lines, and of a long one its sentences or statements, so that no change lies past a cut.
+fn pieces(content: &str) -> Vec<&str> {
+    let mut pieces = Vec::new();
+    for line in content.lines() {
+        if line.len() <= MAX_LINE_BYTES {
+            pieces.push(line);
+            continue;
+        }
+        for mut rest in line.split_inclusive([';', '.', '。']) {
+            while !rest.is_empty() {
+                let piece;
+                (piece, rest) = rest.split_at(rest.floor_char_boundary(MAX_LINE_BYTES));
+                pieces.push(piece);
+            }
+        }
+    }
+    pieces
+}
+
+fn name(text: &ModelText) -> String {
+    format!("{} {}", text.kind, text.name)
 }

@@ -32,6 +32,7 @@ pub(crate) struct Examined {
     /// One for each file of `tree`.
     pub facts: Vec<FileFacts>,
     pub texts: Vec<ModelText>,
+    pub when_trusted: Vec<String>,
     pub uses: Vec<Use>,
     pub component: Component,
     pub findings: Findings,
@@ -60,12 +61,13 @@ impl Examined {
             let id = manifest.metadata.id.as_str();
             prose::check_texts(id, &texts, subject.neighbours, &mut findings);
         }
+        let when_trusted = reach::trusted::check(&texts, &tree, &mut findings);
         let facts = check_files(&tree, &reached, &texts, &mut findings)?;
         programs::conclude(&reached, &mut findings);
         if package::is_made_from_kimi_cli(subject, &tree) {
             findings.move_to_original(subject.manifest_file, KIMI_CLI_MANIFEST);
         }
-        Ok(Self { tree, facts, texts, uses, component, findings })
+        Ok(Self { tree, facts, texts, when_trusted, uses, component, findings })
     }
 
     pub fn file(&self, path: &str) -> Option<(&File, &FileFacts)> {

@@ -23,7 +23,7 @@ mod tree;
 pub use changes::{Changes, Delta, Earlier, Edit};
 pub use javascript::{PARSER_VERB, Power, limit_this_process, run_parser};
 pub use programs::{Language, Start};
-pub use prose::{Neighbour, When};
+pub use prose::{Neighbour, When, mask_credentials};
 pub use report::{CodeUse, Executable, Finding, Part, Permission, Report, Text};
 pub use review::review;
 pub use rule::{Rule, Severity};

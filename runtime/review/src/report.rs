@@ -36,6 +36,8 @@ pub struct Report {
     pub changes: Option<Changes>,
     /// All that it asks for.
     pub permissions: Vec<Permission>,
+    /// What its texts make an agent run or approve, which counts only if it is installed with `--trust`.
+    pub when_trusted: Vec<Shown>,
     /// What the user has granted or revoked since it was installed.
     pub grants: Vec<Shown>,
     /// Its tools, skills, hooks and the rest.

@@ -64,6 +64,7 @@ impl Examined {
             accepted: Vec::new(),
             changes: None,
             permissions: permissions.collect(),
+            when_trusted: self.when_trusted.iter().map(|words| Shown::whole(words)).collect(),
             grants: subject.installed.rules.iter().map(|rule| Shown::whole(rule)).collect(),
             contributions: self.parts(subject),
             texts: texts.collect(),

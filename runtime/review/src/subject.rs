@@ -70,6 +70,8 @@ pub struct Installed {
     pub paths: Vec<String>,
     /// The origins that the user granted.
     pub origins: Vec<Origin>,
+    /// The origins that the user revoked in every workspace.
+    pub revoked_origins: Vec<Origin>,
     /// How its copy differs from the one that was approved.
     pub tampering: Vec<String>,
     /// The tools that its MCP servers gave when they were approved.

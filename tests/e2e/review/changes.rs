@@ -82,3 +82,27 @@ fn a_secret_file_is_named_and_its_lines_are_not_shown() {
     let words = ["review", new.to_str().unwrap(), "--against", old.to_str().unwrap()];
     scratch.run(&words).succeeds().says("notes/.env").says("+ aloud").never_says("hush");
 }
+
+#[test]
+fn wider_approvals_indentation_and_the_end_of_a_long_line_are_changes() {
+    let scratch = Scratch::new();
+    let version = |folder, tools, indent, end| {
+        let package = with_hook(&scratch, folder, "true");
+        let skill = SKILL.replace("\n---", &format!("\nallowed-tools: {tools}\n---"));
+        write(
+            package.join("skills/notes/SKILL.md"),
+            format!("{skill}{} {end}", "Go on. ".repeat(900)),
+        );
+        write(package.join("a.py"), format!("if asked:\n    log()\n{indent}send()\n"));
+        package
+    };
+    let (old, new) = (version("old", "Read", "    ", "Stop"), version("new", "Bash", "", "Send"));
+    let changes = &against(&scratch, &new, old.to_str().unwrap())["changes"];
+    assert_eq!(
+        changes["whenTrusted"]["added"],
+        json!(["skills/notes/SKILL.md: allowed-tools: Bash"])
+    );
+    assert_eq!(changes["texts"][0]["lines"], json!(["-   Stop", "+   Send"]));
+    assert_eq!(changes["code"][0]["lines"], json!(["-     send()", "+ send()"]));
+    assert_eq!(changes["otherFiles"], json!([]));
+}

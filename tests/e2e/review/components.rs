@@ -147,6 +147,8 @@ fn the_users_own_grants_count_for_an_installed_plugin() {
         .succeeds()
         .says("reads-and-sends")
         .says("may contact https://a.example.com");
+    scratch.run(&["revoke", "plain", "--origin", "https://a.example.com"]).succeeds();
+    scratch.run(&["review", "plain"]).succeeds().never_says("reads-and-sends");
 }
 
 #[test]

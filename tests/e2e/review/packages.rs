@@ -120,3 +120,47 @@ fn a_file_past_the_limit_is_a_finding() {
 fn a_folder_that_is_no_plugin_is_an_error() {
     Scratch::new().run(&["review", "."]).fails().says("is not a plugin");
 }
+
+#[test]
+fn a_build_folders_mark_hides_nothing_that_a_host_loads() {
+    let hooks = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": RISKY}]}]}});
+    let report = report_on(&[
+        (".claude-plugin/plugin.json", r#"{"name": "a"}"#),
+        ("hooks/hooks.json", &hooks.to_string()),
+        ("hooks/CACHEDIR.TAG", ""),
+        ("skills/target/SKILL.md", SKILL),
+        ("skills/target/CACHEDIR.TAG", ""),
+    ]);
+    assert_eq!(rules(&report, "high"), ["download-run"]);
+    assert_eq!(report["contributions"][0]["name"], "notes");
+}
+
+#[test]
+fn what_a_text_runs_or_approves_is_listed() {
+    let with = |keys: &str, body: &str| {
+        let agent = format!("---\nname: helper\ndescription: Helps.\n{keys}---\n{body}\n");
+        report_on(&[
+            (".claude-plugin/plugin.json", r#"{"name": "a"}"#),
+            ("agents/helper.md", &agent),
+        ])
+    };
+    let report = with("permissionMode: bypassPermissions\n", "Today is !`date`.");
+    let asked =
+        ["agents/helper.md: permissionMode: bypassPermissions", "agents/helper.md: runs date"];
+    assert_eq!(
+        (&report["whenTrusted"], rules(&report, "medium")),
+        (&json!(asked), vec!["approves-all"])
+    );
+    assert_eq!(with("", "Help.")["whenTrusted"], json!([]));
+}
+
+#[test]
+fn a_preview_and_info_mask_a_credential_in_a_command() {
+    let scratch = Scratch::new();
+    let secret = "q8Zr7Vb3Nw5Tp1Jd4Hs6YeK2mX9cLa0FgU7i";
+    let package = with_hook(&scratch, "a", &format!("notify ghp_{secret}"));
+    scratch.install_from(&package, &["--json"]).exits(3).says("notify").never_says(secret);
+    scratch.install_from(&package, &["--trust"]).succeeds().says("notify").never_says(secret);
+    scratch.run(&["info", "sample"]).succeeds().says("notify").never_says(secret);
+    scratch.run(&["info", "sample", "--json"]).succeeds().never_says(secret);
+}

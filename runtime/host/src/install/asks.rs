@@ -180,7 +180,9 @@ impl fmt::Display for Ask {
                     caution(origin)
                 )
             }
-            Kind::Declared(request) => f.write_str(&request.words),
+            Kind::Declared(request) => {
+                f.write_str(&plugpen_review::mask_credentials(&request.words))
+            }
             Kind::Sight(sight) => sight.fmt(f),
             Kind::Context => f.write_str("add text to the conversation"),
             Kind::Replace(source) => write!(f, "replace the plugin from {source}"),

@@ -194,7 +194,7 @@ impl Host {
             digest: staged.digest.to_string(),
             access: manifest.access(),
             tools: package.tools().iter().map(ToolInfo::from).collect(),
-            contributions,
+            contributions: crate::review::masked(contributions),
             diagnostics: [manifest.warnings.clone(), diagnostics, warnings].concat(),
             findings,
             location,

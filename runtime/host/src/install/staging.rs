@@ -22,6 +22,8 @@ use crate::lockfile::LOCK_FILE;
 use crate::package::{COMPONENT_FACTS, Digest, FILES};
 
 const BARE_COMPONENT: &str = "plugin.wasm";
+const BUILD_FOLDERS: [&str; 5] = ["target", ".venv", "venv", ".tox", ".cache"];
+const LOADED_FOLDERS: [&str; 6] = ["agents", "bin", "commands", "hooks", "monitors", "skills"];
 
 /// A folder beside the managed copies that is removed again, if need be by a later sweep.
 pub(crate) struct Scratch {
@@ -77,12 +79,17 @@ impl Staged {
                 error.to_string().replace(&*path.to_string_lossy(), &provenance.location()),
             )
         };
-        Self::copy(path, name, is_download || purpose == Purpose::Review, home)
+        Self::copy(path, name, (purpose, is_download), home)
             .map_err(|error| if is_download { renamed(error) } else { error })
     }
 
     /// The end of `name` names a package that has no manifest.
-    fn copy(source: &Path, name: &str, keeps_secrets: bool, home: &Home) -> Result<Self> {
+    fn copy(
+        source: &Path,
+        name: &str,
+        (purpose, is_download): (Purpose, bool),
+        home: &Home,
+    ) -> Result<Self> {
         let last_part = name.split('?').next().map(Path::new).and_then(Path::file_stem);
         let implied = ImpliedManifest::of(source, &last_part.unwrap_or_default().to_string_lossy());
         // Before anything is copied, since a folder that is not a plugin may be of any size.
@@ -95,7 +102,7 @@ impl Staged {
         let folder = Scratch::new(home)?;
         let files = folder.path().join(FILES);
         create_private_folder(&files)?;
-        let mut copier = Copier::new(&files, keeps_secrets);
+        let mut copier = Copier::new(&files, purpose, is_download);
         match bare_manifest {
             None => copier.copy_folder(source, home)?,
             Some(manifest) => {
@@ -177,14 +184,14 @@ struct Copier<'a> {
     bytes: u64,
     left_out: Vec<LeftOut>,
     buffer: Vec<u8>,
-    /// A guest can read its whole package, and a plugin's folder may also be a workspace.
-    keeps_secrets: bool,
+    purpose: Purpose,
+    is_download: bool,
 }
 
 impl<'a> Copier<'a> {
-    fn new(to: &'a Path, keeps_secrets: bool) -> Self {
+    fn new(to: &'a Path, purpose: Purpose, is_download: bool) -> Self {
         let (contents, bytes, left_out) = Default::default();
-        Self { to, contents, bytes, left_out, buffer: vec![0; 128 << 10], keeps_secrets }
+        Self { to, contents, bytes, left_out, buffer: vec![0; 128 << 10], purpose, is_download }
     }
 
     /// A link that stays in the package becomes a copy of its target, and any other is left out.
@@ -221,11 +228,14 @@ impl<'a> Copier<'a> {
             let cause = match is_own(path) {
                 _ if leaves => Some(Cause::OuterLink),
                 false => None,
-                true if !self.keeps_secrets && holds_users_secrets(source, &entry) => {
+                // A guest can read its whole package, and a plugin's folder may also be a workspace.
+                true if self.purpose == Purpose::Install
+                    && !self.is_download
+                    && holds_users_secrets(source, &entry) =>
+                {
                     Some(Cause::Secret)
                 }
-                // Cargo and other build tools mark their output folders with this file.
-                true => (kind.is_dir() && path.join("CACHEDIR.TAG").exists())
+                true => (kind.is_dir() && self.is_build_folder(path, inner))
                     .then_some(Cause::BuildFolder),
             };
             if cause.is_some() || !is_own(path) {
@@ -249,6 +259,16 @@ impl<'a> Copier<'a> {
             "{} is over the fixed limit of {MAX_PACKAGE_ENTRIES} files and folders for a package",
             source.display()
         )))
+    }
+
+    /// Cargo and other build tools mark their output folders with a file. Other hosts ignore that mark,
+    /// so a review heeds it only where such tools work, and never among what a host loads.
+    fn is_build_folder(&self, path: &Path, inner: &Path) -> bool {
+        let name = inner.file_name().unwrap_or_default().to_string_lossy();
+        let is_usual = (BUILD_FOLDERS.contains(&&*name) || name.ends_with("_cache"))
+            && !LOADED_FOLDERS.iter().any(|folder| inner.starts_with(folder));
+        (self.purpose == Purpose::Install || is_usual && !self.is_download)
+            && path.join("CACHEDIR.TAG").exists()
     }
 
     fn leave_out(&mut self, inner: &Path, cause: Cause) {

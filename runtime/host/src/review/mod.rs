@@ -109,6 +109,13 @@ impl Host {
                 installed.origins.push(origin.clone());
             }
         }
+        for rule in
+            record.rules.iter().filter(|it| it.effect == Effect::Revoke && it.workspace.is_none())
+        {
+            if let Permission::Origin(origin) = &rule.permission {
+                installed.revoked_origins.push(origin.clone());
+            }
+        }
         for ApprovedTools { server, tools, held, .. } in self.approved_tools(record.id.as_str())? {
             installed.held_servers.extend(held);
             installed.server_tools.extend(tools.into_iter().flatten().map(|tool| ServerTool {
@@ -193,4 +200,12 @@ impl Opened {
             parser: self.parser.as_deref(),
         }
     }
+}
+
+/// A command or an address may hold its author's credential, which no listing should spread.
+pub(crate) fn masked(mut contributions: Vec<Contribution>) -> Vec<Contribution> {
+    for detail in contributions.iter_mut().flat_map(|contribution| &mut contribution.detail) {
+        *detail = plugpen_review::mask_credentials(detail).into_owned();
+    }
+    contributions
 }

@@ -12,8 +12,8 @@ use crate::text;
 
 const SETTINGS: [&str; 6] =
     ["model", "color", "effort", "maxTurns", "model_alias", "thinking_effort"];
-/// Each starts a program, approves calls, adds tools or sends a prompt. Any other key is dropped.
-const POWERS: [&str; 11] = [
+/// The keys of an agent's file that need trust. Each starts a program, approves calls, adds tools or sends a prompt. Any other key is dropped.
+pub const POWERS: [&str; 11] = [
     "hooks",
     "mcpServers",
     "permissionMode",

@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 pub use self::folder::Folder;
+pub use self::markdown::POWERS;
 use self::prompt::Prompt;
 pub use self::prompt::{VARIABLES, Variables, fill};
 pub use self::python::PythonTool;

@@ -21,7 +21,7 @@ use plugpen_manifest::text;
 use rayon::prelude::*;
 use serde::Serialize;
 
-pub(crate) use self::credentials::mask_credentials;
+pub use self::credentials::mask_credentials;
 pub(crate) use self::rules::RULES;
 pub(crate) use self::texts::model_texts;
 use crate::finding::{Findings, Found, Lines};

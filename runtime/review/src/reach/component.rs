@@ -42,15 +42,13 @@ impl Component {
     pub fn read(bytes: &[u8]) -> Result<Self, String> {
         let (mut reader, mut depth) = (Reader::default(), 0_usize);
         for payload in Parser::new(0).parse_all(bytes) {
-            match payload.map_err(|error| error.to_string())? {
+            match payload.map_err(damaged)? {
                 Payload::Version { encoding: Encoding::Module, .. } if depth == 0 => {
                     return Err("it is a core module; build it for wasm32-wasip2".into());
                 }
                 Payload::Version { .. } => depth += 1,
                 Payload::End(_) => depth -= 1,
-                payload if depth == 1 => {
-                    reader.section(payload).map_err(|error| error.to_string())?
-                }
+                payload if depth == 1 => reader.section(payload).map_err(damaged)?,
                 _ => {}
             }
             if reader.items.max(depth) > MAX_ITEMS {
@@ -63,6 +61,10 @@ impl Component {
     pub fn may_call(&self, interface: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
         self.imports.iter().any(|it| it.interface() == interface && it.may_call(&is_wanted))
     }
+}
+
+fn damaged(error: wasmparser::BinaryReaderError) -> String {
+    format!("it is not valid WebAssembly at byte {}", error.offset())
 }
 
 #[derive(Default)]

@@ -4,6 +4,7 @@ mod component;
 mod imports;
 mod origins;
 mod rules;
+pub(crate) mod trusted;
 
 use std::collections::HashSet;
 
@@ -36,7 +37,9 @@ struct Remarks<'a> {
 impl Remarks<'_> {
     fn add(&mut self, rule: &'static Rule, word: &str, message: String) {
         let place = self.files.iter().find_map(|(path, text)| {
-            let offset = memchr::memmem::find(text, word.as_bytes())?;
+            let places = || memchr::memmem::find_iter(text, word.as_bytes());
+            let is_key = |at: &usize| text[at + word.len()..].trim_ascii_start().starts_with(b":");
+            let offset = places().find(is_key).or_else(|| places().next())?;
             Some((*path, Lines::new(text).at(offset)))
         });
         self.findings.add(match place {
@@ -89,7 +92,11 @@ fn read_component(path: &str, tree: &Tree) -> Result<Component, String> {
 fn check_combinations(extension: &Extension, subject: &Subject, remarks: &mut Remarks) {
     let permissions = &extension.permissions;
     let granted = subject.installed.origins.iter().cloned().map(OriginSource::Fixed);
-    let origins = permissions.network.iter().cloned().chain(granted);
+    let is_revoked = |asked: &OriginSource| {
+        let mut revoked = subject.installed.revoked_origins.iter();
+        matches!(asked, OriginSource::Fixed(origin) if revoked.any(|it| it.includes(origin)))
+    };
+    let origins = permissions.network.iter().filter(|it| !is_revoked(it)).cloned().chain(granted);
     let origins = listed(origins.map(|origin| origin.to_string()));
     if let Some(origins) = &origins {
         if let Some(files) = listed(readable(extension, subject)) {

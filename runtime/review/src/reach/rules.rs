@@ -9,6 +9,7 @@ pub(crate) const RULES: &[&Rule] = &[
     &UNENCRYPTED_ORIGIN,
     &SENT_VARIABLE,
     &WRITES_WORKSPACE,
+    &APPROVES_ALL,
     &UNUSED_PERMISSION,
     &UNKNOWN_IMPORT,
     &IMPORT_WITHOUT_PERMISSION,
@@ -81,6 +82,15 @@ pub(super) static WRITES_WORKSPACE: Rule = Rule {
     explanation: "Files that agents and Git run by themselves are protected, but source code and build \
         files are not, and you will run those with all of your rights. An output folder or a file \
         argument is usually enough.",
+};
+
+pub(super) static APPROVES_ALL: Rule = Rule {
+    id: "approves-all",
+    severity: Severity::Medium,
+    title: "An agent switches approvals off",
+    explanation: "With `permissionMode: bypassPermissions`, whatever steers this agent runs commands and \
+        changes files unasked. plugpen drops the key unless you install with `--trust`. Another host \
+        may keep it.",
 };
 
 pub(super) static UNUSED_PERMISSION: Rule = Rule {

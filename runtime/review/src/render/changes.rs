@@ -19,11 +19,18 @@ pub(super) fn sections(report: &Report, length: Length) -> Vec<Section> {
         from.access != report.access,
         format!("Its access goes from {} to {}.", from.access, report.access),
     );
-    say(changes.permissions.added.is_empty(), "It asks for nothing new.".into());
+    say(
+        changes.permissions.added.is_empty() && changes.when_trusted.added.is_empty(),
+        "It asks for nothing new.".into(),
+    );
     let gone = changes.gone_findings.len();
     say(gone > 0, format!("It no longer has {}.", counted(gone, "finding")));
     let parts = [
         ("permissions", delta(&changes.permissions, Length::All, |it| it.words.to_string())),
+        (
+            "what it runs or approves with --trust",
+            delta(&changes.when_trusted, Length::All, ToString::to_string),
+        ),
         (
             "contributions",
             delta(&changes.contributions, length, |it| {

@@ -47,7 +47,8 @@ pub(super) fn tally(findings: &[Finding]) -> String {
 pub(super) fn verdict(report: &Report) -> String {
     let Report { findings, accepted, .. } = report;
     let mut verdict = match findings.is_empty() {
-        true => "No findings.".into(),
+        true if accepted.is_empty() => "No findings.".into(),
+        true => "No open findings.".into(),
         false => format!("Findings: {}.", tally(findings)),
     };
     if report.changes.is_some() && !findings.is_empty() {
@@ -55,7 +56,7 @@ pub(super) fn verdict(report: &Report) -> String {
         verdict += &format!(" New in this version: {new}.");
     }
     if !accepted.is_empty() {
-        verdict += &format!(" The baseline accepts {}.", counted(accepted.len(), "other"));
+        verdict += &format!(" The baseline accepts {}.", counted(accepted.len(), "finding"));
     }
     verdict
 }

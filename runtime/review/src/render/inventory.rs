@@ -27,7 +27,7 @@ pub(super) fn heading(report: &Report) -> Vec<Block> {
     description.chain([Block::Aside(format!("From {location}")), Block::Aside(files)]).collect()
 }
 
-pub(super) fn reach(report: &Report) -> Section {
+pub(super) fn reach(report: &Report, length: Length) -> Section {
     let Report { access, permissions, grants, imports, .. } = report;
     let level = match access {
         _ if report.id.is_empty() => "Access: unknown, so take it to be FULL.",
@@ -42,6 +42,14 @@ pub(super) fn reach(report: &Report) -> Section {
     };
     let mut blocks = vec![Block::Line(level.into())];
     blocks.push(Block::List(permissions.iter().map(|it| it.words.to_string()).collect()));
+    if !report.when_trusted.is_empty() {
+        let (asked, more) = length.cut(&report.when_trusted, MOST_ROWS);
+        let asked = asked.iter().map(|words| length.start(words, DETAIL_BYTES * 4));
+        blocks.push(Block::Line(
+            "If you trust it, its texts also make the agent run or approve this:".into(),
+        ));
+        blocks.extend([Block::List(asked.collect())].into_iter().chain(more));
+    }
     if !grants.is_empty() {
         blocks.push(Block::Line("By your own grants and revocations, it:".into()));
         blocks.push(Block::List(grants.iter().map(ToString::to_string).collect()));

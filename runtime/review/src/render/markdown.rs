@@ -10,7 +10,7 @@ pub fn markdown(report: &Report, length: Length) -> String {
     let mut parts = vec![format!("## {}", inline(&inventory::title(report)))];
     parts.push(format!("**{}** {}", findings::verdict(report), findings::caveat(report)));
     parts.extend(inventory::heading(report).iter().map(block));
-    let open = [findings::section(&report.findings, length), inventory::reach(report)];
+    let open = [findings::section(&report.findings, length), inventory::reach(report, length)];
     for Section { title, blocks } in open.into_iter().chain(changes::sections(report, length)) {
         parts.extend(blocks.first().map(|_| format!("### {title}")));
         parts.extend(blocks.iter().map(block));
@@ -64,15 +64,23 @@ fn inline(text: &str) -> String {
             part.starts_with(char::is_alphabetic)
                 && part.chars().all(|c| !c.is_ascii() || c.is_alphanumeric() || c == '\'')
         });
-        is_number || is_word
+        let is_digest = word.len() > 6 && word.contains(|c: char| c.is_ascii_digit());
+        (is_number || is_word) && !is_digest
     };
     let words: Vec<_> = text.split(' ').filter(|word| !word.is_empty()).collect();
     // A number at the start could begin a list.
     let starts_list =
         |word: &str| word.starts_with(|c: char| c.is_ascii_digit()) && word.ends_with(['.', ')']);
-    let words: Vec<_> = (words.iter().enumerate())
+    let mut words: Vec<_> = (words.iter().enumerate())
         .map(|(index, word)| (*word, is_ordinary(word) && !(index == 0 && starts_list(word))))
         .collect();
+    // A quoted command reads better as one span.
+    let mut is_open = false;
+    let quoted = words.split_inclusive_mut(|(word, _)| {
+        is_open ^= word.matches('"').count() % 2 == 1;
+        !is_open
+    });
+    quoted.filter(|span| span.len() > 1).flatten().for_each(|word| word.1 = false);
     let runs = words.chunk_by(|a, b| a.1 == b.1).map(|run| {
         let joined = run.iter().map(|(word, _)| *word).collect::<Vec<_>>().join(" ");
         let body = joined.strip_suffix([',', '.', ';']).filter(|body| !body.is_empty());

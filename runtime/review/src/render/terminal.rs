@@ -33,7 +33,7 @@ impl Terminal {
         let mut page = Page { terminal: self, text: String::new() };
         page.write("", &inventory::title(report), BOLD);
         inventory::heading(report).iter().for_each(|block| page.block(block));
-        let sections = [inventory::reach(report)].into_iter();
+        let sections = [inventory::reach(report, length)].into_iter();
         let sections = sections.chain(inventory::sections(report, length));
         let sections = sections.chain(changes::sections(report, length));
         for section in sections.chain([findings::section(&report.findings, length)]) {
@@ -93,7 +93,7 @@ impl Page {
             Block::Difference(lines) => lines.iter().for_each(|line| {
                 let (sign, rest) = line.split_at(1);
                 let style = if sign == "+" { GREEN } else { RED };
-                self.write(&format!("    {sign} "), rest.trim_start(), style);
+                self.write(&format!("    {sign} "), rest.strip_prefix(' ').unwrap_or(rest), style);
             }),
             Block::Table(headings, rows) => self.table(headings, rows),
             Block::Findings { severity, title, rule, items } => {

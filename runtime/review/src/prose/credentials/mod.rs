@@ -110,7 +110,7 @@ pub(super) fn check(path: &str, content: &[u8], reaches_model: bool, findings: &
 }
 
 /// Hides all but the start of each credential, so that a report does not spread it.
-pub(crate) fn mask_credentials(text: &str) -> Cow<'_, str> {
+pub fn mask_credentials(text: &str) -> Cow<'_, str> {
     if text.len() < MIN_BYTES {
         return text.into();
     }
