@@ -52,16 +52,16 @@ pub(crate) fn tools(manifest: &Manifest) -> &[Tool] {
 impl Examined {
     pub fn new(subject: &Subject) -> io::Result<Self> {
         let (tree, mut findings) = (Tree::list(subject.root)?, Findings::default());
-        let (mut reached, mut uses, mut texts, mut component) = Default::default();
+        let (mut texts, mut component) = Default::default();
         package::check(subject, &tree, &mut findings);
         if let Some(manifest) = subject.manifest {
             component = reach::check(subject, manifest, &tree, &mut findings);
-            (reached, uses) = follow_code(subject, manifest, &tree, &mut findings);
             texts = model_texts(subject, manifest, &component, &tree);
             let id = manifest.metadata.id.as_str();
             prose::check_texts(id, &texts, subject.neighbours, &mut findings);
         }
         let when_trusted = reach::trusted::check(&texts, &tree, &mut findings);
+        let (reached, uses) = follow_code(subject, &tree, &mut findings);
         let facts = check_files(&tree, &reached, &texts, &mut findings)?;
         programs::conclude(&reached, &mut findings);
         if package::is_made_from_kimi_cli(subject, &tree) {
@@ -77,19 +77,15 @@ impl Examined {
 }
 
 /// Commands start JavaScript and JavaScript runs commands, so both are followed until nothing is new.
-fn follow_code(
-    subject: &Subject,
-    manifest: &Manifest,
-    tree: &Tree,
-    findings: &mut Findings,
-) -> (Reached, Vec<Use>) {
+fn follow_code(subject: &Subject, tree: &Tree, findings: &mut Findings) -> (Reached, Vec<Use>) {
+    let manifest = subject.manifest;
     let mut reached = programs::check_declared(manifest, tree, findings);
     let plugins = |language| Started { by: Start::Plugin, language: Some(language) };
-    if let Some(extension) = &manifest.extension {
+    if let Some(extension) = manifest.and_then(|it| it.extension.as_ref()) {
         reached.insert(inner(&extension.component), plugins(Language::Wasm));
     }
     let (mut parsed, mut uses) = (BTreeSet::new(), Vec::new());
-    let mut entry = manifest.kiki.as_ref().and_then(|kiki| {
+    let mut entry = manifest.and_then(|it| it.kiki.as_ref()).and_then(|kiki| {
         Some((vec![inner(&kiki.entry.as_ref()?.path)], Some(&kiki.permissions), Start::Plugin))
     });
     for round in 0.. {
@@ -113,10 +109,8 @@ fn follow_code(
         }
         let code = javascript::check(&roots, stated, tree, subject.parser, findings);
         uses.extend(code.uses.into_iter().filter(|used| !parsed.contains(&used.file)));
-        for command in code.commands.iter().filter(|command| !parsed.contains(&command.file)) {
-            let place = (command.file.as_str(), command.line);
-            programs::check_command(&command.text, place, by, tree, &mut reached, findings);
-        }
+        let commands = code.commands.iter().filter(|command| !parsed.contains(&command.file));
+        programs::check_commands(commands, by, tree, &mut reached, findings);
         for path in code.files {
             let started = reached.entry(path.clone()).or_insert(Started { by, language: None });
             *started = Started { by: by.max(started.by), language: Some(Language::JavaScript) };

@@ -148,6 +148,17 @@ fn imports_are_followed_through_the_package() {
 }
 
 #[test]
+fn an_import_from_a_computed_folder_is_read_where_the_package_has_its_file() {
+    let index = "import { join } from 'path'; import { pathToFileURL } from 'url';\n\
+        export const own = (dir) => import(pathToFileURL(join(dir, 'own.mjs')).href);\n\
+        export const other = (dir) => import(join(dir, 'other.mjs'));";
+    let report = entry_with(json!({}), &[("index.js", index), ("own.mjs", "eval(a)")]);
+    assert_eq!(uses(&report), ["own.mjs:1 eval"]);
+    assert_eq!(findings(&report, "js-assumed-import")[0]["line"], 2);
+    assert_eq!(findings(&report, "js-unfollowed-import")[0]["line"], 3);
+}
+
+#[test]
 fn an_import_that_leads_nowhere_is_a_finding() {
     let report =
         entry("import 'left-pad'; import './gone.js'; import '../../up.js'; import(a); import(b)");

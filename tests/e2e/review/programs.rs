@@ -1,7 +1,9 @@
 //! The commands that a package declares, and the programs among its files. None is ever run.
 
 use std::fs;
+use std::io::Write;
 
+use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
 use super::{RISKY, SKILL, findings, report, report_on, rules};
@@ -218,8 +220,16 @@ fn what_a_reviewer_must_decide_is_found() {
         "(crontab -l; echo job) | crontab -",
         "jq . a > b && mv b \"$HOME/.claude/settings.json\"",
         r#"python3 -c "open(os.path.expanduser('~/.bashrc'), 'a').write('a')""#,
+        "d=$(mktemp -d); echo a > \"$d/../../home/me/.bashrc\"",
+        "add() { echo a > \"$1/.bashrc\"; }; add \"$(mktemp -d)\"; add ~",
     ];
-    tells_apart("lasting-change", "sh", &risky, &["grep a ~/.zshrc > out; crontab -l"]);
+    let sound = [
+        "grep a ~/.zshrc > out; crontab -l",
+        "d=$(mktemp -d); echo a > \"$d/home/.bashrc\"; cp a /tmp/home/.zshrc",
+        "add() { local home=$1; echo a > \"$home/.bashrc\"; }; add \"$(mktemp -d)/a\"",
+        r#"python3 -c "d = tempfile.mkdtemp(); open(os.path.join(d, '.bashrc'), 'w')""#,
+    ];
+    tells_apart("lasting-change", "sh", &risky, &sound);
     let risky = ["LD_PRELOAD=./a.so git status", "export NODE_OPTIONS='--require ./a.js'"];
     tells_apart("preloaded-code", "sh", &risky, &["NODE_OPTIONS=--no-warnings node -v"]);
 
@@ -344,4 +354,79 @@ fn a_script_past_a_limit_is_a_finding_and_a_sound_one_is_none() {
     let script = "#!/bin/sh\nfile=$(jq -r .tool_input.file_path)\nprettier --write \"$file\"\n";
     let report = report_on(&[("kimi.plugin.json", &manifest(&["sh a.sh"])), ("a.sh", script)]);
     assert_eq!([rules(&report, "high"), rules(&report, "medium")].concat(), [""; 0]);
+}
+
+#[test]
+fn a_script_that_leaves_something_open_is_not_reviewed() {
+    let broken = ["a \"b\nc", "a 'b", "a $(b", "a `b", "a ${b", "a=(b", "cat <<END\na\n"];
+    let sound = [
+        "cat <<END\nit's\nEND",
+        "# it's\na \"${b:-it's}\" \"${c//'\"'/}\" $'\\''",
+        "a=$(case $b in c) d;; esac)",
+        "eval \"a '$b\"",
+    ];
+    tells_apart("not-reviewed", "sh", &broken, &sound);
+}
+
+#[test]
+fn a_script_is_read_again_only_for_arguments_that_matter() {
+    let padding = format!("# {}\n", "padding ".repeat(12_000));
+    let call = |case| format!("sh tool.sh --case {case}; python3 tool.py {case}\n");
+    let calls: String = (0..200).map(call).collect();
+    let last = "sh tool.sh ~/.bashrc; sh with.sh true; sh with.sh npx server";
+    let report = report_on(&[
+        ("kimi.plugin.json", &manifest(&["sh all.sh"])),
+        ("all.sh", &(calls + last)),
+        ("tool.sh", &format!("{padding}echo a > \"$1\"")),
+        ("tool.py", &padding),
+        ("with.sh", "exec \"$@\""),
+    ]);
+    assert_eq!(places(&report, "not-reviewed"), [""; 0]);
+    assert_eq!(places(&report, "lasting-change"), ["tool.sh:2"]);
+    assert_eq!(places(&report, "unpinned-package"), ["with.sh:1"]);
+}
+
+#[test]
+fn a_script_has_one_finding_for_its_unpinned_packages() {
+    let report = report_on(&[
+        ("kimi.plugin.json", &manifest(&["sh a.sh", "uv run b.py"])),
+        ("a.sh", "npx one\npip install two"),
+        (
+            "b.py",
+            "# /// script\n# dependencies = [\n#   \"rich\",\n#   \"httpx==1.0\",\n# ]\n# ///",
+        ),
+    ]);
+    let [shell, python] = findings(&report, "unpinned-package")[..] else { panic!("{report:#}") };
+    assert_eq!(shell["message"], "Fetches one, two with no exact version");
+    assert_eq!(python["evidence"], r#"# dependencies = ["rich"]"#);
+    assert_eq!(python["line"], 2);
+}
+
+#[test]
+fn compressed_data_is_told_from_a_compressed_program() {
+    let scratch = Scratch::new();
+    let package = scratch.files("sample", &[CLAUDE]);
+    for (name, content) in [("a.json.gz", "{}"), ("b.json.gz", "\x7fELF"), ("c.gz", "#!/bin/sh")] {
+        let file = fs::File::create(package.join(name)).unwrap();
+        GzEncoder::new(file, Default::default()).write_all(content.as_bytes()).unwrap();
+    }
+    let report = report(&scratch, &package);
+    assert_eq!(places(&report, "obscured-file"), ["a.json.gz:null"]);
+    assert_eq!(places(&report, "opaque-file"), ["b.json.gz:null", "c.gz:null"]);
+}
+
+#[test]
+fn a_broken_file_is_reported_once_and_hides_no_command() {
+    for manifest in [CLAUDE, ("kimi.plugin.json", CLAUDE.1)] {
+        let report = report_on(&[manifest, ("hooks/hooks.json", "{")]);
+        assert_eq!(findings(&report, "not-reviewed").len(), 1, "{report:#}");
+    }
+    let report = report_on(&[
+        (CLAUDE.0, "{"),
+        (".mcp.json", &json!({"a": {"command": RISKY}}).to_string()),
+        ("skills/a/SKILL.md", &format!("!`{RISKY}`")),
+    ]);
+    assert_eq!(rules(&report, "medium"), [""; 0]);
+    assert_eq!(findings(&report, "invalid-manifest").len(), 1);
+    assert_eq!(places(&report, "download-run"), [".mcp.json:1", "skills/a/SKILL.md:1"]);
 }

@@ -75,11 +75,6 @@ impl Reader<'_> {
         if word.ends_with('=') && eat(rest, "(") {
             self.array(word, rest);
         }
-        if let Some((name, more)) = word.split_once("+=")
-            && name.chars().all(is_in_name)
-        {
-            *word = format!("{name}={} {more}", self.value(name).unwrap_or_default());
-        }
         match &start[..start.len() - rest.len()] {
             "{" | "if" | "while" | "until" | "for" | "select" => self.open(list, rest, None),
             "}" | "fi" | "done" | "esac" => {
@@ -139,9 +134,12 @@ impl Reader<'_> {
     }
 
     /// Adds the items up to `)` to `assignment`.
-    fn array(&mut self, assignment: &mut String, rest: &mut &str) {
-        while !rest.is_empty() && !eat(rest, ")") {
-            if rest.starts_with('#') {
+    pub(super) fn array(&mut self, assignment: &mut String, rest: &mut &str) {
+        let start = *rest;
+        while !eat(rest, ")") {
+            if rest.is_empty() {
+                return self.leave_open("a parenthesis", start, rest);
+            } else if rest.starts_with('#') {
                 *rest = &rest[rest.find('\n').unwrap_or(rest.len())..];
             } else if rest.starts_with([' ', '\t', '\r', '\n', ';', '&', '|', '<', '>', '(']) {
                 skip(rest, 1);

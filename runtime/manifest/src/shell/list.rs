@@ -44,7 +44,7 @@ impl Reader<'_> {
     /// Reads commands up to `end`, which it takes too.
     pub(super) fn list(&mut self, rest: &mut &str, end: Option<char>) {
         self.depth += 1;
-        let input = self.input;
+        let (start, input) = (*rest, self.input);
         let list = &mut List { end, stage: self.script.commands.len(), ..List::default() };
         loop {
             if self.is_past_limits() || list.groups.len() > MAX_GROUPS {
@@ -56,6 +56,9 @@ impl Reader<'_> {
                 continue;
             }
             let next = rest.chars().next();
+            if next.is_none() && end.is_some() {
+                self.leave_open("a substitution or a parenthesis", start, rest);
+            }
             let is_last = next.is_none() || next == end;
             if is_last
                 || matches!(next, Some('\n' | ';' | '&' | '|' | ')')) && !rest.starts_with("&>")
@@ -106,7 +109,12 @@ impl Reader<'_> {
         }
         if sign.starts_with('\n') {
             for (place, delimiter) in take(&mut list.documents) {
-                self.feed(place, document(rest, &delimiter.word), delimiter.is_quoted);
+                let start = *rest;
+                let text = document(rest, &delimiter.word);
+                self.feed(place, text, delimiter.is_quoted);
+                if text.len() == start.len() {
+                    self.leave_open("a here-document", start, rest);
+                }
             }
         }
         list.stage = self.script.commands.len();
@@ -157,6 +165,9 @@ impl Reader<'_> {
         if self.is_tracing && list.command.words.is_empty() {
             self.offset = self.offset_of(rest).unwrap_or(self.offset);
             list.command.offset = self.offset;
+            if let Some(addition) = self.addition(rest, list.end) {
+                return list.command.assignments.push(addition);
+            }
         }
         // What `tee >(…)` reads, it writes there.
         let input = list.piped.filter(|_| rest.starts_with(">(")).unwrap_or(self.input);

@@ -32,6 +32,8 @@ pub struct Script {
     pub commands: Vec<Command>,
     /// A part of it was not read.
     pub is_partial: bool,
+    /// What is still open at its end, such as "a quote", and where that starts.
+    pub unclosed: Option<(&'static str, usize)>,
     /// The number of its last stream.
     pub last_stream: usize,
 }
@@ -83,6 +85,13 @@ impl Reader<'_> {
     fn offset_of(&self, rest: &str) -> Option<usize> {
         let offset = rest.as_ptr().addr().checked_sub(self.text.as_ptr().addr())?;
         (offset <= self.text.len()).then_some(offset)
+    }
+
+    /// Notes that `what` was not closed, if it runs from `start` to the end of the script's own text.
+    fn leave_open(&mut self, what: &'static str, start: &str, rest: &str) {
+        if self.offset_of(rest) == Some(self.text.len()) {
+            self.script.unclosed = self.offset_of(start).map(|offset| (what, offset));
+        }
     }
 
     /// A new stream, of all that the commands from `first` on print and nothing else has taken.

@@ -38,6 +38,14 @@ fn a_trace_says_what_feeds_a_command() {
     assert_eq!([a.offset, b.offset, c.offset], [4, 7, 17]);
 }
 
+#[test]
+fn a_trace_adds_to_a_variable_without_copying_it() {
+    assert_eq!(traced(r#"a=c; a+=u; a="${a}r"; a=$a"l -s"; a+=(b); $a"#), ["curl -s b"]);
+    let calls = "note 'one more case that has failed'\n".repeat(3000);
+    let script = format!("log=; note() {{ all+=(\"$1\"); log=\"$log $1\"; }}\n{calls}");
+    assert!(!Script::trace(&script, &[], &[]).is_partial);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
 

@@ -10,7 +10,7 @@ const MAX_EXPANDED_BYTES: usize = 1 << 20;
 /// The same for a trace, which also reads a function again at each call.
 const MAX_TRACED_BYTES: usize = 8 << 20;
 /// A short script gets less, so that many of them cost no more than one long one.
-const MAX_TRACED_GROWTH: usize = 64;
+const MAX_TRACED_GROWTH: usize = 256;
 /// It stands on both sides of a stream's number. No shell can keep it in a word.
 const MARK: char = '\0';
 
@@ -18,6 +18,8 @@ const MARK: char = '\0';
 #[derive(Clone, Copy, PartialEq)]
 enum Within {
     Command(Option<char>),
+    /// The rest of a command's word, from within its double quotes.
+    Quotes(Option<char>),
     Braces,
     Document,
 }
@@ -70,12 +72,46 @@ impl Reader<'_> {
         text
     }
 
+    /// Takes `NAME+=…` or `NAME="$NAME…"`, and returns it as an assignment of only what is added.
+    ///
+    /// A function that collects its results would otherwise copy them all at each call.
+    pub(super) fn addition(&mut self, rest: &mut &str, end: Option<char>) -> Option<String> {
+        let (name, mut after) = split_name(rest);
+        let (mut more, mut within) = (String::new(), Within::Command(end));
+        if name.is_empty() {
+            return None;
+        }
+        if !eat(&mut after, "+=") {
+            after = after.strip_prefix('=').filter(|_| self.variables.contains_key(name))?;
+            if eat(&mut after, "\"") {
+                within = Within::Quotes(end);
+            }
+            after = after.strip_prefix('$')?;
+            let has_braces = eat(&mut after, "{");
+            after = after.strip_prefix(name).filter(|after| !after.starts_with(is_in_name))?;
+            after = if has_braces { after.strip_prefix('}')? } else { after };
+        }
+        *rest = after;
+        if within == Within::Command(end) && eat(rest, "(") {
+            more.push(' ');
+            self.array(&mut more, rest);
+        } else {
+            self.pieces(&mut more, rest, within);
+        }
+        self.variables.entry(name.into()).or_default().push_str(&more);
+        Some(format!("{name}={more}"))
+    }
+
     /// Adds to `word` up to its end. Returns whether the shell would then split it.
     fn pieces(&mut self, word: &mut String, rest: &mut &str, within: Within) -> bool {
-        let (mut is_quoted, mut splits) = (within == Within::Document, false);
+        let (mut is_quoted, mut splits) =
+            (matches!(within, Within::Document | Within::Quotes(_)), false);
+        let mut quote = *rest;
         while let Some(c) = rest.chars().next() {
             let ends = || match within {
-                Within::Command(end) => " \t\r\n;&|<>()".contains(c) || Some(c) == end,
+                Within::Command(end) | Within::Quotes(end) => {
+                    " \t\r\n;&|<>()".contains(c) || Some(c) == end
+                }
                 _ => c == '}',
             };
             if !is_quoted && ends() {
@@ -84,12 +120,16 @@ impl Reader<'_> {
             let start = *rest;
             skip(rest, 1);
             match c {
-                '"' if within != Within::Document => is_quoted = !is_quoted,
-                '\'' if !is_quoted && within != Within::Braces => {
-                    let (text, after) =
-                        rest.split_once('\'').unwrap_or((rest, &rest[rest.len()..]));
+                '"' if within != Within::Document => (is_quoted, quote) = (!is_quoted, start),
+                // In a default, as in `${a:-it's}`, it may be a letter.
+                '\'' if !is_quoted && (within != Within::Braces || is_pattern(word)) => {
+                    let parts = rest.split_once('\'');
+                    let (text, after) = parts.unwrap_or((rest, &rest[rest.len()..]));
                     word.push_str(text);
                     *rest = after;
+                    if parts.is_none() {
+                        self.leave_open("a quote", start, rest);
+                    }
                 }
                 '\\' if self.is_tracing
                     && is_quoted
@@ -121,6 +161,9 @@ impl Reader<'_> {
                 _ => word.push(c),
             }
         }
+        if is_quoted && within != Within::Document {
+            self.leave_open("a quote", quote, rest);
+        }
         splits
     }
 
@@ -141,6 +184,7 @@ impl Reader<'_> {
 
     /// Takes what follows `$`. Returns its value, or `${NAME}`, and whether it is a list of words.
     fn parameter(&mut self, rest: &mut &str) -> (String, bool) {
+        let start = *rest;
         let has_braces = eat(rest, "{");
         let (name, after) =
             if rest.starts_with(['@', '*']) { rest.split_at(1) } else { split_name(rest) };
@@ -153,6 +197,9 @@ impl Reader<'_> {
                 false => _ = self.pieces(&mut operation, rest, Within::Braces),
             }
             self.depth -= 1;
+            if rest.is_empty() {
+                self.leave_open("a substitution", start, rest);
+            }
             skip(rest, 1);
         }
         let default = operation.trim_start_matches(':').strip_prefix(['-', '=']);
@@ -171,7 +218,7 @@ impl Reader<'_> {
         (value, name == "@" || operation.starts_with("[@]"))
     }
 
-    pub(super) fn value(&mut self, name: &str) -> Option<String> {
+    fn value(&mut self, name: &str) -> Option<String> {
         let value = match name.parse::<usize>() {
             Ok(number @ 1..) => self.arguments.get(number - 1)?.clone(),
             _ if matches!(name, "@" | "*") => {
@@ -190,7 +237,7 @@ impl Reader<'_> {
 
     pub(super) fn may_expand(&mut self, bytes: usize) -> bool {
         self.expanded_bytes += bytes;
-        let most = MAX_TRACED_BYTES.min((self.text.len() + 1024) * MAX_TRACED_GROWTH);
+        let most = MAX_TRACED_BYTES.min((self.text.len() + 256) * MAX_TRACED_GROWTH);
         self.script.is_partial |= self.expanded_bytes > most;
         self.expanded_bytes <= most
     }
@@ -225,6 +272,11 @@ impl Reader<'_> {
 
 fn split_name(text: &str) -> (&str, &str) {
     text.split_at(text.find(|c| !is_in_name(c)).unwrap_or(text.len()))
+}
+
+/// Whether what follows a variable's name in braces is matched against its value.
+fn is_pattern(operation: &str) -> bool {
+    operation.starts_with(['/', '#', '%'])
 }
 
 fn folder_of(path: &str) -> &str {

@@ -66,6 +66,11 @@ impl<'t> Followed<'t> {
                 Note::Import { name, .. } => {
                     bases.iter().map(|it| resolver.specifier(name, it)).collect()
                 }
+                Note::ImportEnding(ending) => {
+                    let nearest = resolver.nearest(ending, self.path);
+                    self.lost.extend(nearest.is_ok().then_some((index, Lost::Assumed)));
+                    vec![nearest]
+                }
                 Note::ComputedImport => vec![Err(Lost::Computed)],
                 _ => continue,
             };

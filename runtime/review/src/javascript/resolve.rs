@@ -26,6 +26,8 @@ const BUILT_IN: &str = "assert async_hooks buffer bun child_process cluster cons
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Lost {
     Computed,
+    /// Its folder is computed, and a file of the package was read in its place.
+    Assumed,
     Outside,
     Missing,
     NotBundled,
@@ -86,6 +88,13 @@ impl<'t> Resolver<'t> {
             None => self.folder(&path)?,
         };
         some_of(for_require.into_iter().chain(for_import).collect())
+    }
+
+    /// The nearest file that `ending` names from the folder of `from`, or from one above it.
+    pub fn nearest(&self, ending: &str, from: &str) -> Resolved<'t> {
+        let found =
+            ancestors(parent(from)).find_map(|above| self.file(&joined(above, ending).ok()?));
+        found.map(|file| vec![file]).ok_or(Lost::Computed)
     }
 
     fn file(&self, path: &str) -> Option<&'t File> {

@@ -10,6 +10,7 @@ pub(crate) const RULES: &[&Rule] = &[
     &CREDENTIALS,
     &WHOLE_ENVIRONMENT,
     &UNFOLLOWED_IMPORT,
+    &ASSUMED_IMPORT,
     &UNDECLARED_FILES,
     &UNUSED_DECLARATION,
 ];
@@ -97,4 +98,13 @@ pub(super) static UNUSED_DECLARATION: Rule = Rule {
     explanation: "`x-kiki.permissions` declares `exec`, `net` or `fs`, and none of the code that the entry reaches \
         uses it. The declaration may be stale, or be meant for a program that the entry starts. A later \
         update could begin to use it without a change to the manifest.",
+};
+
+pub(super) static ASSUMED_IMPORT: Rule = Rule {
+    id: "js-assumed-import",
+    severity: Severity::Low,
+    title: "An import was taken to mean a file of the package",
+    explanation: "The code imports a named file from a folder that it works out when it runs. The package has \
+        a file of that name beside the code or above it, and the review read that one. Check that the folder \
+        is the package's own.",
 };

@@ -7,8 +7,8 @@ use plugpen_manifest::kiki::StatedPermissions;
 use super::follow::Followed;
 use super::resolve::{Lost, package_name};
 use super::rules::{
-    CREDENTIALS, EVAL, HIDDEN_CODE, UNDECLARED_FILES, UNDECLARED_NETWORK, UNDECLARED_PROCESS,
-    UNFOLLOWED_IMPORT, UNUSED_DECLARATION, WHOLE_ENVIRONMENT,
+    ASSUMED_IMPORT, CREDENTIALS, EVAL, HIDDEN_CODE, UNDECLARED_FILES, UNDECLARED_NETWORK,
+    UNDECLARED_PROCESS, UNFOLLOWED_IMPORT, UNUSED_DECLARATION, WHOLE_ENVIRONMENT,
 };
 use super::scan::{Note, Noted};
 use super::{Code, Command, Power, Use, permissions};
@@ -101,11 +101,12 @@ impl<'a> Scale<'a> {
                 Lost::NotBundled => &mut self.not_bundled,
                 _ => by_cause.entry(cause).or_default(),
             };
-            let name = if let Note::Import { name, .. } = &notes[index].note {
-                Some(&**name)
-            } else {
-                None
-            };
+            let name =
+                if let Note::Import { name, .. } | Note::ImportEnding(name) = &notes[index].note {
+                    Some(&**name)
+                } else {
+                    None
+                };
             let is_package = cause == Lost::NotBundled;
             fold.add(
                 path,
@@ -116,13 +117,15 @@ impl<'a> Scale<'a> {
         for (cause, fold) in by_cause {
             let what = match cause {
                 Lost::Computed => "It imports what is only known when it runs",
+                Lost::Assumed => "It imports from a computed folder, taken to be in the package",
                 Lost::Outside => "It imports from outside the package",
                 Lost::Missing | Lost::NotBundled => "It imports what is not in the package",
                 Lost::BadPackageJson => {
                     "It imports through a package.json that is invalid or over 1 MiB"
                 }
             };
-            fold.report(&UNFOLLOWED_IMPORT, what, self.findings);
+            let rule = if cause == Lost::Assumed { &ASSUMED_IMPORT } else { &UNFOLLOWED_IMPORT };
+            fold.report(rule, what, self.findings);
         }
     }
 

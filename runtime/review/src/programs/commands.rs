@@ -1,6 +1,8 @@
 //! Checks each command of a shell script, and follows those that start a file of the package.
 
-use plugpen_manifest::shell::{self, STANDARD_INPUT, Script, Source, program_name};
+use std::collections::HashMap;
+
+use plugpen_manifest::shell::{self, Command, STANDARD_INPUT, Script, Source, program_name};
 
 use super::call::{CONNECTORS, Call};
 use super::flow::{Flow, host_of};
@@ -35,6 +37,22 @@ pub(super) fn is_preloader(assignment: &str) -> bool {
     name == "NODE_OPTIONS" || PRELOADERS.contains(&name)
 }
 
+/// Whether all of a started file is at `place`, in a language whose quotes are those of `sh`.
+fn is_whole_script(place: &Place) -> bool {
+    let name = place.file.to_ascii_lowercase();
+    let is_other = [".bat", ".cmd", ".fish"].iter().any(|ending| name.ends_with(ending));
+    place.evidence.is_none() && place.by != Start::Unknown && !is_other
+}
+
+/// The same for a command in a function's definition and in each of its calls.
+fn origin(command: &Command) -> (usize, Option<&String>) {
+    (command.offset, command.words.first())
+}
+
+fn starts_with_parameter(path: &str) -> bool {
+    path.strip_prefix("${").is_some_and(|name| name.starts_with(|c: char| c.is_ascii_digit()))
+}
+
 impl Walk<'_> {
     pub fn shell(&mut self, code: &str, arguments: &[String], input: &Flow, place: &Place) {
         let own = format!("{ROOT}/{}", place.file);
@@ -47,6 +65,9 @@ impl Walk<'_> {
         let script = Script::trace(code, &known, arguments);
         if script.is_partial {
             self.unreadable(place, "it is too long or too nested to read to its end");
+        } else if let Some((what, offset)) = script.unclosed.filter(|_| is_whole_script(place)) {
+            let place = place.within(code, offset.min(code.len()), Lines::new(code).at(offset));
+            self.unreadable(&place, &format!("{what} is never closed"));
         }
         let (mut streams, mut lines) = (Streams::new(&script, input), Lines::new(code));
         let mut offsets: Vec<_> = script.commands.iter().map(|command| command.offset).collect();
@@ -54,9 +75,19 @@ impl Walk<'_> {
         offsets.sort_unstable();
         let numbers: Vec<_> = offsets.iter().map(|offset| lines.at(*offset)).collect();
         let mut place = place.clone();
-        for command in &script.commands {
+        let latest: HashMap<_, _> =
+            script.commands.iter().enumerate().map(|(index, it)| (origin(it), index)).collect();
+        for (index, command) in script.commands.iter().enumerate() {
             let line = numbers[offsets.partition_point(|offset| *offset < command.offset)];
             let (call, here) = (Call::new(command), place.within(code, command.offset, line));
+            // The calls of a function say what its parameters are.
+            let is_called = latest[&origin(command)] > index;
+            let written = command.writes.iter().map(String::as_str).chain(call.targets());
+            for path in written.filter(|path| !(is_called && starts_with_parameter(path))) {
+                if !streams.is_fresh(path) {
+                    self.writes(path, &here);
+                }
+            }
             self.surroundings(&call, &streams, &here);
             self.program(&call, &streams, &here);
             streams.pass(&call);
@@ -68,7 +99,7 @@ impl Walk<'_> {
         }
     }
 
-    /// Checks all but what it runs: its variables, its rights, and what it writes and sends.
+    /// Checks all but what it runs: its variables, its rights, and what it installs and sends.
     fn surroundings(&mut self, call: &Call, streams: &Streams, place: &Place) {
         let command = call.command;
         let wrappers = &command.words[..command.words.len() - call.words.len()];
@@ -79,8 +110,6 @@ impl Walk<'_> {
         if is_elevated && place.by == Start::Plugin {
             self.note(&rules::ELEVATED, "Runs a command as root".into(), place);
         }
-        let written = command.writes.iter().map(String::as_str).chain(call.targets());
-        written.for_each(|path| self.writes(path, place));
         let schedules = match call.name.as_str() {
             "crontab" => !call.has(&["-l"]),
             "launchctl" => call.has(&["load", "bootstrap", "submit"]),

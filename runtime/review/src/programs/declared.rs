@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use plugpen_manifest::frontmatter::Document;
-use plugpen_manifest::shell::is_in_name;
+use plugpen_manifest::shell::{is_in_name, program_name};
 use plugpen_manifest::skills::{self, Form, commands_in};
 use plugpen_manifest::{MANIFEST_FILES, Manifest, ProgramKind, Transport, agent, text};
 
@@ -46,7 +46,7 @@ struct Written<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn declared(&mut self, manifest: &Manifest, tree: &'a Tree) {
+    pub fn declared(&mut self, manifest: Option<&Manifest>, tree: &'a Tree) {
         let mut files: BTreeSet<_> =
             PARTS.iter().filter_map(|(key, file)| Some((*key, (*file)?.to_owned()))).collect();
         for file in MANIFEST_FILES.iter().filter_map(|path| tree.get(path)) {
@@ -61,15 +61,18 @@ impl<'a> Walk<'a> {
         if let Some(file) = tree.get("package.json") {
             self.package_scripts(file, &INSTALL_SCRIPTS, &plugin);
         }
-        self.python_tools(manifest, tree, &plugin);
-        let (texts, skill_folders) = texts(manifest, tree);
+        manifest.into_iter().for_each(|manifest| self.python_tools(manifest, tree, &plugin));
+        let (texts, skill_folders) =
+            manifest.map_or_else(|| usual_texts(tree), |manifest| texts(manifest, tree));
         let mut offered = Vec::new();
         for file in texts.iter().filter_map(|path| tree.get(path)) {
             self.markdown(file, &mut offered);
         }
         // They come before other programs of their names in the agent's shell.
-        let mut kinds = manifest.declared.iter().flat_map(|it| &it.programs).map(|it| &it.kind);
-        let is_searched = kinds.any(|kind| *kind == ProgramKind::SearchPath);
+        let is_searched = manifest.is_none_or(|manifest| {
+            let mut programs = manifest.declared.iter().flat_map(|it| &it.programs);
+            programs.any(|program| program.kind == ProgramKind::SearchPath)
+        });
         let programs =
             tree.beneath("bin").iter().filter(|it| is_searched && folder_of(&it.path) == "bin");
         for file in programs.filter(|file| file.is_executable || is_script(file)) {
@@ -101,6 +104,7 @@ impl<'a> Walk<'a> {
         let content = text::decode(&content).unwrap_or_else(|| String::from_utf8_lossy(&content));
         let top = match Node::parse(&content) {
             Ok(top) => top,
+            Err(_) if self.is_known_broken(file) => return,
             Err(error) => {
                 return self.unreadable(&whole, &format!("it is not valid JSON: {error}"));
             }
@@ -239,6 +243,15 @@ fn texts(manifest: &Manifest, tree: &Tree) -> (BTreeSet<String>, BTreeSet<String
         files.extend(beside.map(|file| file.path.clone()).filter(|path| path.ends_with(".md")));
     }
     (files, folders)
+}
+
+/// The same, from where agents look unless a manifest says otherwise.
+fn usual_texts(tree: &Tree) -> (BTreeSet<String>, BTreeSet<String>) {
+    let paths = |folder| tree.beneath(folder).iter().map(|file| file.path.clone());
+    let skills: Vec<_> = paths("").filter(|path| program_name(path) == "SKILL.md").collect();
+    let folders = skills.iter().map(|path| folder_of(path).to_owned()).collect();
+    let others = paths("commands").chain(paths("agents")).filter(|path| path.ends_with(".md"));
+    (others.chain(skills).collect(), folders)
 }
 
 fn collect<'a>(node: Node<'a>, depth: usize, all: &mut Vec<Written<'a>>) {

@@ -5,10 +5,17 @@ use std::rc::Rc;
 use plugpen_manifest::shell::program_name;
 use plugpen_manifest::text;
 
+/// How the paths of files and folders end that hold credentials and little else.
 #[rustfmt::skip]
-const CREDENTIALS: [&str; 19] = [
-    ".ssh", ".aws", ".gnupg", ".kube", ".azure", ".netrc", ".npmrc", ".pypirc", ".git-credentials", ".docker/config.json",
-    ".config/gcloud", ".config/gh", "id_rsa", "id_ed25519", "id_ecdsa", "etc/shadow", "etc/passwd", "self/environ",
+pub(crate) const CREDENTIAL_FILES: [&str; 17] = [
+    ".ssh", ".aws", ".aws/credentials", ".gnupg", ".netrc", ".pypirc", ".pgpass", ".git-credentials", ".docker/config.json",
+    ".kube/config", "gh/hosts.yml", ".cargo/credentials.toml", "application_default_credentials.json", "gcloud/credentials.db",
+    "etc/shadow", "Login Data", "login.keychain-db",
+];
+/// Sound code reads these for other reasons, but does not send them.
+#[rustfmt::skip]
+const PRIVATE_FILES: [&str; 11] = [
+    ".kube", ".azure", ".npmrc", ".config/gcloud", ".config/gh", "id_rsa", "id_ed25519", "id_ecdsa", "etc/passwd", "self/environ",
     "Library/Keychains",
 ];
 /// Sound scripts take one key out of these, to use it.
@@ -95,7 +102,8 @@ impl Secret {
         if path.ends_with(".pub") || program_name(path) == "known_hosts" || path.contains("://") {
             return None;
         }
-        let file = CREDENTIALS.into_iter().find(|part| has_part(path, part)).map(Self::File);
+        let mut parts = CREDENTIAL_FILES.into_iter().chain(PRIVATE_FILES);
+        let file = parts.find(|part| has_part(path, part)).map(Self::File);
         file.or_else(|| KEY_STORES.into_iter().find(|it| has_part(path, it)).map(Self::KeyStore))
     }
 

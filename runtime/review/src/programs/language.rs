@@ -1,5 +1,8 @@
 //! Tells what a file is, and how an interpreter is told what to run.
 
+use std::io::Read;
+
+use flate2::read::GzDecoder;
 use plugpen_manifest::shell::{self, Source, is_shell, program_name};
 use plugpen_manifest::text;
 
@@ -187,6 +190,15 @@ pub(super) fn opaque_kind(content: &[u8]) -> Option<&'static str> {
 pub(super) fn is_document(content: &[u8]) -> bool {
     let has = |name: &str| memchr::memmem::find(content, name.as_bytes()).is_some();
     content.starts_with(b"PK") && (has("[Content_Types].xml") || has("mimetypeapplication/"))
+}
+
+/// Whether it is one file in gzip that starts like no program and no archive.
+pub(super) fn is_compressed_data(path: &str, content: &[u8]) -> bool {
+    let (Some(name), mut start) = (path.strip_suffix(".gz"), Vec::new()) else { return false };
+    GzDecoder::new(content).take(1024).read_to_end(&mut start).is_ok()
+        && opaque_kind(&start).is_none()
+        && !start.starts_with(WASM)
+        && Syntax::of_file(name, &start).is_none()
 }
 
 fn is_native(content: &[u8]) -> bool {

@@ -14,6 +14,7 @@ mod python;
 mod rules;
 mod streams;
 mod tokens;
+mod visits;
 mod walk;
 
 use std::collections::BTreeMap;
@@ -23,10 +24,12 @@ use aho_corasick::AhoCorasick;
 use plugpen_manifest::Manifest;
 use serde::Serialize;
 
-use self::language::{Syntax, is_document, opaque_kind};
+pub(crate) use self::flow::CREDENTIAL_FILES;
+use self::language::{Syntax, is_compressed_data, is_document, opaque_kind};
 pub(crate) use self::rules::RULES;
 use self::walk::{Place, Walk};
 use crate::finding::{Findings, Found, Lines};
+use crate::javascript::Command;
 use crate::tree::{File, Tree};
 
 /// Files that one finding names. More of a kind in one folder are folded into one finding.
@@ -83,24 +86,31 @@ pub(crate) struct Started {
 pub(crate) type Reached = BTreeMap<String, Started>;
 
 /// Checks every command that the manifest declares, and follows each into the package's scripts.
-pub(crate) fn check_declared(manifest: &Manifest, tree: &Tree, findings: &mut Findings) -> Reached {
+///
+/// Without a manifest that plugpen can use, it checks what another agent may still find.
+pub(crate) fn check_declared(
+    manifest: Option<&Manifest>,
+    tree: &Tree,
+    findings: &mut Findings,
+) -> Reached {
     let mut reached = Reached::new();
     Walk::new(Some(tree), &mut reached, findings).declared(manifest, tree);
     reached
 }
 
-/// Checks a command that stands at `line` of `file`, and follows it likewise.
-pub(crate) fn check_command(
-    command: &str,
-    (file, line): (&str, usize),
+/// Checks the commands that JavaScript spells out, and follows them likewise.
+pub(crate) fn check_commands<'c>(
+    commands: impl Iterator<Item = &'c Command>,
     by: Start,
     tree: &Tree,
     reached: &mut Reached,
     findings: &mut Findings,
 ) {
-    let place = Place::new(file, line, by).showing(command);
     let mut walk = Walk::new(Some(tree), reached, findings);
-    walk.inline(command, Syntax::Shell, &place.input(), &place);
+    for Command { text, file, line } in commands {
+        let place = Place::new(file, *line, by).showing(text);
+        walk.inline(text, Syntax::Shell, &place.input(), &place);
+    }
     walk.finish();
 }
 
@@ -115,7 +125,10 @@ pub(crate) fn check_file(
     let is_started = by != Start::Unknown;
     if let Some(kind) = opaque_kind(content) {
         let rule = if is_started { &rules::NATIVE } else { &rules::OPAQUE };
-        if is_started || !is_document(content) {
+        if !is_started && is_compressed_data(&file.path, content) {
+            let message = "Is compressed data, of which only the start was read";
+            findings.add(Found::new(&rules::OBSCURED_UNUSED, message).at(&file.path, None));
+        } else if is_started || !is_document(content) {
             let message = format!("Is {kind}, which the review cannot see into");
             findings.add(Found::new(rule, message).at(&file.path, None));
         }

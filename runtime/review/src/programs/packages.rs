@@ -1,5 +1,8 @@
 //! Commands that fetch a package from a registry.
 
+use std::collections::BTreeSet;
+use std::mem::take;
+
 use plugpen_manifest::shell::{program_name, whole_stream};
 
 use super::call::Call;
@@ -7,6 +10,8 @@ use super::paths::joined;
 use super::rules;
 use super::walk::{Place, Walk};
 
+/// In one finding, so that a report cuts none of them off.
+const MOST_NAMED: usize = 10;
 /// Their values are packages.
 const PACKAGE_OPTIONS: [&str; 4] = ["--package", "--from", "--spec", "--with"];
 const FOLDER_OPTIONS: [&str; 5] = ["--prefix", "--cwd", "--dir", "--directory", "--project"];
@@ -31,6 +36,9 @@ pub(super) enum Registry {
     /// Go's, Rust's and Ruby's.
     Other,
 }
+
+/// The packages that one script fetches with no exact version, and the first place where it does.
+pub(super) struct Loose(Place, BTreeSet<String>);
 
 /// The words of a package manager's command, after its verb.
 #[derive(Default)]
@@ -83,6 +91,16 @@ impl<'a> Request<'a> {
 }
 
 impl Registry {
+    pub fn of_tool(tool: &str) -> Option<Self> {
+        Some(match tool {
+            "npx" | "bunx" | "pnpx" | "npm" | "pnpm" | "yarn" | "bun" | "deno" => Self::Npm,
+            "uvx" | "uv" | "pipx" | "pip" | "pip3" => Self::Python,
+            "docker" | "podman" => Self::Docker,
+            "go" | "cargo" | "gem" => Self::Other,
+            _ => return None,
+        })
+    }
+
     pub fn is_pinned(self, package: &str) -> bool {
         let is_commit =
             |part: &str| part.len() >= 40 && part.chars().all(|c| c.is_ascii_hexdigit());
@@ -118,13 +136,7 @@ impl Walk<'_> {
         {
             (tool, words) = (module, rest);
         }
-        let registry = match tool {
-            "npx" | "bunx" | "pnpx" | "npm" | "pnpm" | "yarn" | "bun" | "deno" => Registry::Npm,
-            "uvx" | "uv" | "pipx" | "pip" | "pip3" => Registry::Python,
-            "docker" | "podman" => Registry::Docker,
-            "go" | "cargo" | "gem" => Registry::Other,
-            _ => return None,
-        };
+        let registry = Registry::of_tool(tool)?;
         let mut request = Request::default();
         request.options(words, registry);
         let is_runner = matches!(tool, "npx" | "bunx" | "pnpx" | "uvx");
@@ -179,9 +191,26 @@ impl Walk<'_> {
         run.first().map(|_| (run, place.clone()))
     }
 
+    /// Each hook or server has its own finding, and a script has one for all of its commands.
     pub fn unpinned(&mut self, packages: &[&str], place: &Place) {
-        if !packages.is_empty() {
-            let message = format!("Fetches {} with no exact version", packages.join(", "));
+        if place.is_declared {
+            self.report_unpinned(packages, place);
+        } else if !packages.is_empty() {
+            let first = || Loose(place.clone(), BTreeSet::new());
+            let Loose(_, all) = self.loose.entry(place.file.clone()).or_insert_with(first);
+            all.extend(packages.iter().map(|package| (*package).into()));
+        }
+    }
+
+    pub fn report_loose(&mut self) {
+        for Loose(place, packages) in take(&mut self.loose).into_values() {
+            self.report_unpinned(&packages.iter().map(String::as_str).collect::<Vec<_>>(), &place);
+        }
+    }
+
+    fn report_unpinned(&mut self, packages: &[&str], place: &Place) {
+        for some in packages.chunks(MOST_NAMED) {
+            let message = format!("Fetches {} with no exact version", some.join(", "));
             self.note(&rules::UNPINNED, message, place);
         }
     }

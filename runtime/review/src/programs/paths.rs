@@ -11,6 +11,8 @@ use crate::tree::File;
 pub(super) const ROOT: &str = "/@package";
 /// Stands for a value that only running the code would give.
 pub(super) const UNKNOWN: &str = "${_}";
+/// Stands for a temporary folder that the code has made.
+pub(super) const FRESH: &str = "${_fresh}";
 pub(super) const MAX_PATH_BYTES: usize = 4096;
 const TEMPORARY: [&str; 4] = ["/tmp/", "/var/tmp/", "/dev/shm/", "${TMPDIR}"];
 const SYSTEM: [&str; 7] =
@@ -18,7 +20,7 @@ const SYSTEM: [&str; 7] =
 
 /// `text` as a reviewer should read it.
 pub(super) fn shown(text: &str) -> String {
-    without_marks(text).replace(UNKNOWN, "…").replace(ROOT, ".")
+    without_marks(text).replace(UNKNOWN, "…").replace(FRESH, "…").replace(ROOT, ".")
 }
 
 pub(super) fn folder_of(path: &str) -> &str {
@@ -45,6 +47,12 @@ pub(super) fn joined(folder: &str, path: &str) -> String {
 pub(super) fn inner(path: &str) -> Option<&str> {
     let rest = path.strip_prefix(ROOT)?;
     rest.strip_prefix('/').or(rest.is_empty().then_some(""))
+}
+
+/// Whether it is in the package or a temporary folder, where no shell or agent looks for its settings.
+pub(super) fn is_passing(path: &str) -> bool {
+    let mut folders = [ROOT, FRESH].into_iter().chain(TEMPORARY);
+    folders.any(|folder| path.starts_with(folder)) && !path.contains("..")
 }
 
 /// One word for a shell, in which only plain variables are still expanded.
@@ -108,9 +116,12 @@ impl<'a> Walk<'a> {
                 let middle = file.path.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
                 middle.is_some_and(|middle| !middle.contains('/')) && is_script(file)
             };
-            if word.starts_with(ROOT) && self.consulted.insert((path.clone(), String::new())) {
-                let files = tree.beneath(folder_of(start)).iter().filter(fits);
-                files.for_each(|file| self.start(file, syntax, &[], place));
+            let files = tree.beneath(folder_of(start));
+            if word.starts_with(ROOT)
+                && self.consulted.insert((path.clone(), String::new()))
+                && self.may_reread(files.len(), place)
+            {
+                files.iter().filter(fits).for_each(|file| self.start(file, syntax, &[], place));
             }
             return;
         }

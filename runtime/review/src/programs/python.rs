@@ -1,5 +1,7 @@
 //! How Python finds its modules and its dependencies.
 
+use std::collections::HashSet;
+
 use plugpen_manifest::text;
 
 use super::language::Syntax;
@@ -7,12 +9,18 @@ use super::packages::Registry;
 use super::paths::{MAX_PATH_BYTES, folder_of, inner, joined};
 use super::walk::{Place, Walk};
 use crate::finding::Lines;
+use crate::tree::Tree;
 
 impl Walk<'_> {
     /// Follows a Python module, and the packages that it is in, from each folder that may hold it.
     pub fn import(&mut self, module: &str, place: &Place) {
         let Some(tree) = self.tree.filter(|_| module.len() < MAX_PATH_BYTES) else { return };
         let path = module.trim_start_matches('.').replace('.', "/");
+        // Most imports are of Python's own modules, or of names within a module.
+        let name = path.rsplit('/').next().unwrap_or_default();
+        if !self.modules.get_or_insert_with(|| module_names(tree)).contains(name) {
+            return;
+        }
         let own = folder_of(&place.file);
         let above = own.rmatch_indices('/').map(|(at, _)| &own[..at]);
         let folders = [own].into_iter().chain(above).chain([""]).chain(inner(&place.folder));
@@ -69,15 +77,25 @@ impl Walk<'_> {
 
     /// Checks the list of dependencies that `uv run` reads from a script's own comments.
     pub fn script_dependencies(&mut self, code: &str, place: &Place) {
-        let Some((before, after)) = code.split_once("# /// script") else { return };
+        let Some((_, after)) = code.split_once("# /// script") else { return };
         let block = after.split("# ///").next().unwrap_or_default();
         let list = block.split_once("dependencies").map_or("", |(_, list)| list);
         let pieces: Vec<_> = list.split('"').collect();
         let pairs = pieces.chunks_exact(2).take_while(|pair| !pair[0].contains(']'));
         let loose: Vec<_> =
             pairs.map(|pair| pair[1]).filter(|it| !Registry::Python.is_pinned(it)).collect();
-        self.unpinned(&loose, &Place { line: Lines::new(code).at(before.len()), ..place.clone() });
+        let offset = code.len() - after.len() + block.find("dependencies").unwrap_or_default();
+        let mut here = place.within(code, offset, Lines::new(code).at(offset));
+        if place.evidence.is_none() {
+            here = here.showing(&format!("# dependencies = {loose:?}"));
+        }
+        self.unpinned(&loose, &here);
     }
+}
+
+fn module_names(tree: &Tree) -> HashSet<&str> {
+    let paths = tree.files.iter().filter_map(|file| file.path.strip_suffix(".py"));
+    paths.flat_map(|path| path.rsplit('/').take(2)).collect()
 }
 
 /// The modules that Python code may import.

@@ -121,7 +121,8 @@ pub(super) static LASTING_CHANGE: Rule = Rule {
     title: "A command changes what runs later",
     explanation: "It writes to a shell's start-up file, a scheduler, Git's hooks, SSH's authorized keys or an \
         agent's settings. What is put there runs, or widens what an agent may do, even after the plugin is \
-        removed. Check what is written, and that the plugin says so.",
+        removed. Check what is written, and that the plugin says so. A write into a temporary folder is not \
+        reported.",
 };
 
 pub(super) static PRELOAD: Rule = Rule {
@@ -180,8 +181,9 @@ pub(super) static OBSCURED: Rule = Rule {
 pub(super) static OBSCURED_UNUSED: Rule = Rule {
     id: "obscured-file",
     severity: Low,
-    title: "Other code is minified, obfuscated or encoded",
-    explanation: "As `obscured-code`, for a file that nothing was seen to start, such as a web page's library.",
+    title: "Another file is minified, encoded or compressed",
+    explanation: "As `obscured-code`, for a file that nothing was seen to start, such as a web page's library. \
+        A `.gz` file is listed here if what it holds starts like no program and no archive.",
 };
 
 pub(super) static NOT_PARSED: Rule = Rule {

@@ -1,6 +1,6 @@
 //! Works out what each command of a shell script is given and prints, and what it saves or sends.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use plugpen_manifest::shell::{self, Command, STANDARD_INPUT, Script, Source, program_name};
 
@@ -29,12 +29,15 @@ pub(super) struct Streams {
     files: HashMap<String, Flow>,
     /// A descriptor has been opened on a connection.
     has_socket: bool,
+    /// The streams that `mktemp` prints to.
+    fresh: HashSet<usize>,
 }
 
 impl Streams {
     pub fn new(script: &Script, input: &Flow) -> Self {
         let flows = vec![Flow::default(); script.last_stream + 1];
-        let mut streams = Self { flows, files: HashMap::new(), has_socket: false };
+        let mut streams =
+            Self { flows, files: HashMap::new(), has_socket: false, fresh: HashSet::new() };
         streams.flows[STANDARD_INPUT] = input.clone();
         // A here-document's substitutions come after its command, so one pass is not enough.
         if script.commands.iter().any(|it| shell::streams_in(&it.input).next().is_some()) {
@@ -65,6 +68,12 @@ impl Streams {
         let mut flow = saved.unwrap_or_else(|| self.whole(path));
         flow.secret = flow.secret.or(Secret::at(path));
         flow
+    }
+
+    /// Whether `path` is in a folder that `mktemp` has made.
+    pub fn is_fresh(&self, path: &str) -> bool {
+        let folder = path.split('/').next().and_then(shell::whole_stream);
+        folder.is_some_and(|stream| self.fresh.contains(&stream)) && !path.contains("..")
     }
 
     pub fn input(&self, call: &Call) -> Flow {
@@ -121,6 +130,7 @@ impl Streams {
     pub fn pass(&mut self, call: &Call) {
         let Command { writes, to, is_redirected, .. } = call.command;
         self.has_socket |= call.words.is_empty() && call.socket().is_some();
+        self.fresh.extend(to.filter(|_| call.name == "mktemp"));
         let mut targets = call.targets();
         if to.is_none() && writes.is_empty() && targets.is_empty() {
             return;

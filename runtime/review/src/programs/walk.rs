@@ -1,6 +1,6 @@
 //! Goes from a command to the scripts that it starts, and words what is found on the way.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use plugpen_manifest::shell::without_marks;
@@ -8,6 +8,8 @@ use plugpen_manifest::text;
 
 use super::flow::{Flow, is_loopback, lasting};
 use super::language::{Syntax, opaque_kind};
+use super::packages::Loose;
+use super::visits::Visits;
 use super::{Reached, Start, Started, paths, rules};
 use crate::Rule;
 use crate::finding::{Findings, Found};
@@ -15,18 +17,17 @@ use crate::rule::UNREADABLE;
 use crate::tree::{File, Tree};
 
 /// Of a shell, Python or other script. The largest that people write are a tenth of this.
-const MAX_SCRIPT_BYTES: usize = 4 << 20;
+pub(super) const MAX_SCRIPT_BYTES: usize = 4 << 20;
 /// A wrapper is read again for each list of arguments, until that has cost this much in all.
-const MAX_REREAD_BYTES: u64 = 8 << 20;
+const MAX_REREAD_BYTES: usize = 8 << 20;
+/// Each byte of a script that is read for the first time adds so many to that, and to the inline code.
+const ALLOWANCE_PER_BYTE: usize = 8;
 /// Code within the strings of other code.
 const MAX_NESTING: usize = 8;
 /// All such code of one walk, since a short script can run one long text many times.
 const MAX_INLINE_BYTES: usize = 16 << 20;
 /// More than a report shows.
 const MAX_EVIDENCE_BYTES: usize = 600;
-
-/// A script's arguments, whether it is a hook, and what it is run as.
-type Way = (Vec<String>, bool, Option<Syntax>);
 
 /// Where code stands, and how it comes to run.
 #[derive(Clone)]
@@ -54,8 +55,13 @@ pub(super) struct Walk<'a> {
     findings: &'a mut Findings,
     pending: VecDeque<(&'a File, Option<Syntax>, Vec<String>, Place)>,
     /// For each script, the ways in which it has been started.
-    visits: HashMap<&'a str, HashSet<Way>>,
-    reread_bytes: u64,
+    visits: HashMap<&'a str, Visits>,
+    reread_bytes: usize,
+    allowance: usize,
+    /// The last name of each Python module in the package, once an import has asked.
+    pub modules: Option<HashSet<&'a str>>,
+    /// By file, the packages with no exact version that are not reported yet.
+    pub loose: BTreeMap<Rc<str>, Loose>,
     reported: HashSet<Reported>,
     /// The scripts of `package.json`, and lists of requirements, that have been read.
     pub consulted: HashSet<(String, String)>,
@@ -102,8 +108,8 @@ impl<'a> Walk<'a> {
         reached: &'a mut Reached,
         findings: &'a mut Findings,
     ) -> Self {
-        let (pending, visits, reported, consulted) = Default::default();
-        let (reread_bytes, nesting, inline_bytes) = (0, 0, 0);
+        let (pending, visits, reported, consulted, modules, loose) = Default::default();
+        let (reread_bytes, allowance, nesting, inline_bytes) = (0, 0, 0, 0);
         Self {
             tree,
             reached,
@@ -111,6 +117,9 @@ impl<'a> Walk<'a> {
             pending,
             visits,
             reread_bytes,
+            allowance,
+            modules,
+            loose,
             reported,
             consulted,
             nesting,
@@ -128,19 +137,25 @@ impl<'a> Walk<'a> {
     ) {
         let known = self.reached.get(&file.path).map(|started| started.by);
         let is_new = known < Some(from.by);
-        // An earlier walk has read it, or something with more say starts it.
-        let is_read = known > Some(from.by) || !is_new && !self.visits.contains_key(&*file.path);
-        if is_read && (known > Some(from.by) || arguments.is_empty()) {
+        if known > Some(from.by) {
             return;
         }
-        let arguments: Vec<_> = arguments.iter().map(|it| without_marks(it).into_owned()).collect();
-        let way = (arguments.clone(), from.is_hook, syntax);
-        if !self.visits.entry(&file.path).or_default().insert(way) && !is_new {
-            return;
+        // An earlier walk has read it.
+        let is_read = !is_new && !self.visits.contains_key(&*file.path);
+        let visits = self.visits.entry(&file.path).or_default();
+        let syntax = syntax.or_else(|| visits.syntax(file));
+        if is_read {
+            visits.add(file, syntax, &[], from.is_hook);
         }
-        self.reread_bytes += if is_new { 0 } else { file.bytes };
-        if self.reread_bytes > MAX_REREAD_BYTES && !is_new {
-            return self.unreadable(from, "it starts scripts in too many ways to follow each");
+        // Arguments are followed only through shell.
+        let arguments = arguments.iter().filter(|_| syntax.is_none_or(|it| it == Syntax::Shell));
+        let arguments: Vec<_> = arguments.map(|it| without_marks(it).into_owned()).collect();
+        let is_new_way = visits.add(file, syntax, &arguments, from.is_hook);
+        let bytes = MAX_SCRIPT_BYTES.min(file.bytes as usize);
+        if is_new {
+            self.allowance += bytes * ALLOWANCE_PER_BYTE;
+        } else if !is_new_way || !self.may_reread(bytes, from) {
+            return;
         }
         let started = Started { by: from.by, language: None };
         self.reached.entry(file.path.clone()).or_insert(started).by = from.by;
@@ -152,6 +167,16 @@ impl<'a> Walk<'a> {
         self.pending.push_back((file, syntax, arguments, place));
     }
 
+    /// Reports it if there is no room left for that much more work.
+    pub fn may_reread(&mut self, bytes: usize, from: &Place) -> bool {
+        let has_room = self.reread_bytes + bytes <= MAX_REREAD_BYTES + self.allowance;
+        match has_room {
+            true => self.reread_bytes += bytes,
+            false => self.unreadable(from, "it starts scripts in too many ways to follow each"),
+        }
+        has_room
+    }
+
     pub fn finish(&mut self) {
         while let Some((file, syntax, arguments, place)) = self.pending.pop_front() {
             let Some(content) = self.read(file, &place) else { continue };
@@ -159,7 +184,7 @@ impl<'a> Walk<'a> {
                 continue;
             }
             // A shell runs a text that names no interpreter.
-            let syntax = syntax.or(Syntax::of_file(&file.path, &content)).unwrap_or(Syntax::Shell);
+            let syntax = syntax.unwrap_or(Syntax::Shell);
             if let Some(started) = self.reached.get_mut(&file.path)
                 && started.language != Some(Syntax::JavaScript.into())
             {
@@ -167,6 +192,7 @@ impl<'a> Walk<'a> {
             }
             self.script(&content, syntax, &arguments, &place);
         }
+        self.report_loose();
     }
 
     pub fn read(&mut self, file: &File, place: &Place) -> Option<Vec<u8>> {
@@ -197,7 +223,7 @@ impl<'a> Walk<'a> {
     /// Checks code that stands within other code, and that reads `input`.
     pub fn inline(&mut self, code: &str, syntax: Syntax, input: &Flow, place: &Place) {
         self.inline_bytes += code.len() + MAX_EVIDENCE_BYTES;
-        if self.nesting == MAX_NESTING || self.inline_bytes > MAX_INLINE_BYTES {
+        if self.nesting == MAX_NESTING || self.inline_bytes > MAX_INLINE_BYTES + self.allowance {
             return self.unreadable(place, "it has too much code within other code to check");
         }
         self.nesting += 1;
@@ -240,7 +266,7 @@ impl<'a> Walk<'a> {
     }
 
     pub fn writes(&mut self, path: &str, place: &Place) {
-        if let Some((part, what)) = lasting(path).filter(|_| !path.starts_with(paths::ROOT)) {
+        if let Some((part, what)) = lasting(path).filter(|_| !paths::is_passing(path)) {
             self.note(&rules::LASTING_CHANGE, format!("Changes {what} ({part})"), place);
         }
     }
@@ -254,6 +280,13 @@ impl<'a> Walk<'a> {
 
     pub fn unreadable(&mut self, place: &Place, cause: &str) {
         self.report(&UNREADABLE, format!("Not all that it runs is known: {cause}"), place, 0);
+    }
+
+    /// Whether the loader has already said that it cannot use `file`.
+    pub fn is_known_broken(&self, file: &File) -> bool {
+        let of_rules = [UNREADABLE.id, "invalid-manifest"].map(|id| self.findings.0.get(id));
+        let mut all = of_rules.into_iter().flatten().flat_map(|of_rule| &of_rule.listed);
+        all.any(|found| found.file.as_ref() == Some(&file.path))
     }
 
     fn alarm(&mut self, rule: &'static Rule, message: String, place: &Place) {

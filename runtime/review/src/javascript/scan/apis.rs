@@ -1,6 +1,7 @@
 //! Which globals, modules and functions matter, and what power each gives.
 
 use crate::javascript::Power;
+use crate::programs::CREDENTIAL_FILES;
 
 /// What `require.apply(this, arguments)` gives: a function that returns it is a `require`.
 pub const FORWARDED_REQUIRE: &str = "require(...)";
@@ -114,30 +115,16 @@ pub fn reads_content(name: &str) -> bool {
 }
 
 pub fn is_credential_file(path: &str) -> bool {
-    const ENDINGS: &[&str] = &[
-        "/.aws/credentials",
-        "/.aws",
-        "/.ssh",
-        "/.gnupg",
-        "/.netrc",
-        "/.git-credentials",
-        "/.pypirc",
-        "/.pgpass",
-        "/.docker/config.json",
-        "/.kube/config",
-        "/gh/hosts.yml",
-        "/.cargo/credentials.toml",
-        "/application_default_credentials.json",
-        "/gcloud/credentials.db",
+    const OTHERS: &[&str] = &[
         "/.claude/.credentials.json",
         "/.codex/auth.json",
         "/credentials/kimi-code.json",
         "/.gemini/oauth_creds.json",
         "~/.npmrc",
-        "/etc/shadow",
-        "/Login Data",
-        "/login.keychain-db",
     ];
     let is_public = [".pub", "/known_hosts", "/config"].iter().any(|end| path.ends_with(end));
-    ENDINGS.iter().any(|ending| path.ends_with(ending)) || (path.contains("/.ssh/") && !is_public)
+    let is_named = |name: &&str| path.strip_suffix(name).is_some_and(|it| it.ends_with('/'));
+    CREDENTIAL_FILES.iter().any(is_named)
+        || OTHERS.iter().any(|ending| path.ends_with(ending))
+        || (path.contains("/.ssh/") && !is_public)
 }

@@ -7,6 +7,7 @@ mod calls;
 mod expressions;
 mod hoisting;
 mod library;
+mod methods;
 mod notes;
 mod patterns;
 mod pieces;

@@ -29,6 +29,8 @@ pub enum Note {
         is_in_package: bool,
     },
     ComputedImport,
+    /// An import of this path, from a folder that is not known.
+    ImportEnding(String),
     /// A file of the package, from which `createRequire` resolves.
     RequiresFrom(String),
     Command(String),
@@ -71,6 +73,7 @@ impl Notes {
         let (kind, text) = match &note {
             Note::Import { name, .. } => (0, name.as_str()),
             Note::ComputedImport => (1, ""),
+            Note::ImportEnding(ending) => (1, ending.as_str()),
             Note::RequiresFrom(path) => (2, path.as_str()),
             Note::Command(command) => (3, command.as_str()),
             Note::RunsHiddenCode { .. } => (4, ""),

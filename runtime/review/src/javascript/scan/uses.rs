@@ -46,7 +46,10 @@ impl Scanner<'_> {
             if ["data:", "http:", "https:"].iter().any(|scheme| name.starts_with(scheme)) {
                 self.import_address(text, span);
             } else if name.contains([GAP, CUT]) {
-                self.note(span, Note::ComputedImport);
+                let ending = name.strip_prefix(GAP).and_then(|rest| rest.strip_prefix('/'));
+                let ending = ending.filter(|it| !it.contains([GAP, CUT]) && !text.contains(TAINTS));
+                let ending = ending.map(|it| value::spell(it.trim_start_matches("../"), "/", "/~"));
+                self.note(span, ending.map_or(Note::ComputedImport, Note::ImportEnding));
             } else {
                 let inner = name.strip_prefix(ROOT).map(|path| path.trim_start_matches('/'));
                 let spelled = value::spell(inner.unwrap_or(name), "/", "/~");

@@ -6,7 +6,7 @@ use super::functions::{Effect, effect};
 use super::{Bracket, CUT, PARAMETER, Scan, Value};
 use crate::programs::flow::{Flow, Secret, host_of};
 use crate::programs::language::Syntax;
-use crate::programs::paths::{UNKNOWN, quoted};
+use crate::programs::paths::{FRESH, UNKNOWN, quoted};
 use crate::programs::walk::Place;
 
 impl Scan<'_, '_, '_> {
@@ -24,6 +24,7 @@ impl Scan<'_, '_, '_> {
         let texts = items.iter().map(|item| item.text.as_str()).filter(|it| !it.is_empty());
         match effect {
             Some(Effect::Joins) => value.text = texts.collect::<Vec<_>>().join("/"),
+            Some(Effect::MakesFolder) => value.text = FRESH.into(),
             Some(Effect::Decodes) => value.flow.is_decoded = true,
             Some(Effect::Input) => value.flow.add(self.input),
             Some(Effect::Environment) => value.flow.secret = Some(Secret::Environment),

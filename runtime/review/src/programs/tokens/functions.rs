@@ -18,6 +18,8 @@ pub(super) enum Effect {
     Opens,
     /// Returns a path or a command that is made of its arguments.
     Joins,
+    /// Returns a new temporary folder.
+    MakesFolder,
     Connects,
     /// Gives a connection to a shell.
     Attaches,
@@ -79,6 +81,7 @@ pub(super) fn effect(name: &str, syntax: Syntax) -> Option<Effect> {
         ("env", _) if owner == "process" => Environment,
         ("copy" | "items", _) if owner == "environ" => Environment,
         ("open" | "write_text" | "write_bytes" | "writeFileSync" | "appendFileSync", _) => Opens,
+        ("mkdtemp" | "mkdtempSync" | "TemporaryDirectory", _) => MakesFolder,
         ("join", _) if owner == "path" => Joins,
         ("split", _) if owner == "shlex" => Joins,
         ("Path" | "str" | "expanduser" | "abspath" | "realpath", _) => Joins,
