@@ -377,13 +377,15 @@ fn a_script_is_read_again_only_for_arguments_that_matter() {
     let report = report_on(&[
         ("kimi.plugin.json", &manifest(&["sh all.sh"])),
         ("all.sh", &(calls + last)),
-        ("tool.sh", &format!("{padding}echo a > \"$1\"")),
+        ("tool.sh", &format!("{padding}echo a > \"$1\"; go() {{ \"$@\"; }}; go sh say.sh \"$2\"")),
         ("tool.py", &padding),
-        ("with.sh", "exec \"$@\""),
+        ("say.sh", "echo \"$1\""),
+        ("with.sh", "sh last.sh \"$@\""),
+        ("last.sh", "exec \"$@\""),
     ]);
     assert_eq!(places(&report, "not-reviewed"), [""; 0]);
     assert_eq!(places(&report, "lasting-change"), ["tool.sh:2"]);
-    assert_eq!(places(&report, "unpinned-package"), ["with.sh:1"]);
+    assert_eq!(places(&report, "unpinned-package"), ["last.sh:1"]);
 }
 
 #[test]

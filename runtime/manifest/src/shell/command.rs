@@ -39,6 +39,8 @@ pub struct Command {
     pub to: Option<usize>,
     /// One of `writes` takes its standard output.
     pub is_redirected: bool,
+    /// It was read for a call of a function, and not where that is defined.
+    pub is_in_call: bool,
 }
 
 /// Where an interpreter gets its program.

@@ -109,7 +109,9 @@ impl Reader<'_> {
         let Some((name, body)) = self.functions.remove_entry(&words.remove(0)) else { return };
         if self.may_expand(body.len()) {
             let arguments = replace(&mut self.arguments, words);
+            let first = self.script.commands.len();
             self.list(&mut self.text.get(body.clone()).unwrap_or_default(), None);
+            self.script.commands[first..].iter_mut().for_each(|it| it.is_in_call = true);
             self.arguments = arguments;
         }
         self.functions.insert(name, body);

@@ -1,8 +1,8 @@
 //! Checks each command of a shell script, and follows those that start a file of the package.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
-use plugpen_manifest::shell::{self, Command, STANDARD_INPUT, Script, Source, program_name};
+use plugpen_manifest::shell::{self, STANDARD_INPUT, Script, Source, program_name};
 
 use super::call::{CONNECTORS, Call};
 use super::flow::{Flow, host_of};
@@ -44,9 +44,10 @@ fn is_whole_script(place: &Place) -> bool {
     place.evidence.is_none() && place.by != Start::Unknown && !is_other
 }
 
-/// The same for a command in a function's definition and in each of its calls.
-fn origin(command: &Command) -> (usize, Option<&String>) {
-    (command.offset, command.words.first())
+/// Where the commands of the functions that it calls are written.
+pub(super) fn called_offsets(script: &Script) -> HashSet<usize> {
+    let called = script.commands.iter().filter(|it| it.is_in_call && !it.words.is_empty());
+    called.map(|command| command.offset).collect()
 }
 
 fn starts_with_parameter(path: &str) -> bool {
@@ -75,13 +76,12 @@ impl Walk<'_> {
         offsets.sort_unstable();
         let numbers: Vec<_> = offsets.iter().map(|offset| lines.at(*offset)).collect();
         let mut place = place.clone();
-        let latest: HashMap<_, _> =
-            script.commands.iter().enumerate().map(|(index, it)| (origin(it), index)).collect();
-        for (index, command) in script.commands.iter().enumerate() {
+        let called = called_offsets(&script);
+        for command in &script.commands {
             let line = numbers[offsets.partition_point(|offset| *offset < command.offset)];
             let (call, here) = (Call::new(command), place.within(code, command.offset, line));
             // The calls of a function say what its parameters are.
-            let is_called = latest[&origin(command)] > index;
+            let is_called = !command.is_in_call && called.contains(&command.offset);
             let written = command.writes.iter().map(String::as_str).chain(call.targets());
             for path in written.filter(|path| !(is_called && starts_with_parameter(path))) {
                 if !streams.is_fresh(path) {

@@ -6,17 +6,21 @@ use std::io::Read;
 
 use plugpen_manifest::shell::{STANDARD_INPUT, Script, Source};
 
+use super::Start;
 use super::call::Call;
+use super::commands::called_offsets;
 use super::flow::{Secret, lasting};
 use super::language::{Program, Syntax};
 use super::packages::Registry;
-use super::walk::MAX_SCRIPT_BYTES;
+use super::walk::{MAX_SCRIPT_BYTES, Place, Walk};
 use crate::tree::File;
 
 /// Stands for each argument, to see where a script takes them.
 const PROBE: &str = "@argument";
 /// Enough to outlast a script's `shift`s.
 const PROBES: usize = 32;
+/// Scripts that hand their arguments on in a row. The last is taken to run them.
+const MAX_HANDOVERS: usize = 8;
 
 /// The arguments that matter with their places, whether it is a hook, and what it is run as.
 type Way = (Vec<(usize, String)>, bool, Option<Syntax>);
@@ -26,7 +30,6 @@ type Way = (Vec<(usize, String)>, bool, Option<Syntax>);
 pub(super) struct Visits {
     ways: HashSet<Way>,
     own_syntax: Option<Option<Syntax>>,
-    is_wrapper: Option<bool>,
 }
 
 impl Visits {
@@ -38,15 +41,13 @@ impl Visits {
     /// Returns whether this way is new.
     pub fn add(
         &mut self,
-        file: &File,
         syntax: Option<Syntax>,
         arguments: &[String],
+        is_wrapper: bool,
         is_hook: bool,
     ) -> bool {
-        let all_matter = !arguments.is_empty()
-            && *self.is_wrapper.get_or_insert_with(|| runs_its_arguments(file));
         let matters = |word: &str| {
-            all_matter
+            is_wrapper
                 || word.contains("://")
                 || word.contains("${") && Secret::foreign_key(word, "").is_some()
                 || Secret::at(word).is_some()
@@ -64,29 +65,49 @@ fn head(file: &File, bytes: usize) -> Vec<u8> {
     head
 }
 
-/// Whether a shell script's arguments have a say in which code runs.
-fn runs_its_arguments(file: &File) -> bool {
-    let code = String::from_utf8_lossy(&head(file, MAX_SCRIPT_BYTES)).replace('\0', "");
-    let script = Script::trace(&code, &[], &vec![PROBE.into(); PROBES]);
-    let is_given = |word: &String| word.contains(PROBE);
-    let runs = |call: Call| match (call.words.first(), Syntax::of_interpreter(&call.name)) {
-        (Some(program), _) if is_given(program) => true,
-        (_, Some(syntax)) => match syntax.program(call.arguments) {
-            Program::From(Source::File([script, ..])) if syntax != Syntax::Shell => {
-                is_given(script)
+impl<'a> Walk<'a> {
+    /// Whether a shell script's arguments have a say in which code runs.
+    pub fn is_wrapper(&mut self, file: &'a File, depth: usize) -> bool {
+        if let Some(known) = self.wrappers.get(&*file.path) {
+            return *known;
+        }
+        // Handing its arguments to itself adds nothing.
+        self.wrappers.insert(&file.path, false);
+        let code = String::from_utf8_lossy(&head(file, MAX_SCRIPT_BYTES)).replace('\0', "");
+        let script = Script::trace(&code, &[], &vec![PROBE.into(); PROBES]);
+        // A function's definition is read with the script's arguments, and its calls with their own.
+        let called = called_offsets(&script);
+        let mut run =
+            script.commands.iter().filter(|it| it.is_in_call || !called.contains(&it.offset));
+        let place = Place::new(&file.path, 1, Start::Unknown);
+        let is_wrapper = script.is_partial
+            || depth == MAX_HANDOVERS
+            || run.any(|it| self.runs_argument(&Call::new(it), &place, depth));
+        self.wrappers.insert(&file.path, is_wrapper);
+        is_wrapper
+    }
+
+    fn runs_argument(&mut self, call: &Call, place: &Place, depth: usize) -> bool {
+        let is_given = |word: &String| word.contains(PROBE);
+        let is_shell =
+            |file: &&File| Syntax::of_name(&file.path).is_none_or(|it| it == Syntax::Shell);
+        let mut hands_on = |words: &[String]| match words {
+            [script, ..] if is_given(script) => true,
+            [script, rest @ ..] if rest.iter().any(is_given) => {
+                let file = self.file(script, place).filter(is_shell);
+                file.is_some_and(|file| self.is_wrapper(file, depth + 1))
             }
-            Program::From(Source::Input) => {
+            _ => false,
+        };
+        match Syntax::of_interpreter(&call.name).map(|syntax| syntax.program(call.arguments)) {
+            Some(Program::From(Source::File(words))) => hands_on(words),
+            Some(Program::From(Source::Input)) => {
                 call.command.from != STANDARD_INPUT
                     || call.command.reads.iter().chain([&call.command.input]).any(is_given)
             }
+            None if call.is(&["source", "."]) => hands_on(call.arguments),
+            None if Registry::of_tool(&call.name).is_none() => hands_on(call.words),
             _ => call.arguments.iter().any(is_given),
-        },
-        (program, None) => {
-            let hands_on = program.is_some_and(|it| it.contains(['/', '$', '\0']))
-                || call.is(&["source", "."])
-                || Registry::of_tool(&call.name).is_some();
-            hands_on && call.arguments.iter().any(is_given)
         }
-    };
-    script.is_partial || script.commands.iter().map(Call::new).any(runs)
+    }
 }

@@ -56,6 +56,8 @@ pub(super) struct Walk<'a> {
     pending: VecDeque<(&'a File, Option<Syntax>, Vec<String>, Place)>,
     /// For each script, the ways in which it has been started.
     visits: HashMap<&'a str, Visits>,
+    /// For each script that has been given arguments, whether it runs them.
+    pub wrappers: HashMap<&'a str, bool>,
     reread_bytes: usize,
     allowance: usize,
     /// The last name of each Python module in the package, once an import has asked.
@@ -108,7 +110,7 @@ impl<'a> Walk<'a> {
         reached: &'a mut Reached,
         findings: &'a mut Findings,
     ) -> Self {
-        let (pending, visits, reported, consulted, modules, loose) = Default::default();
+        let (pending, visits, reported, consulted, modules, loose, wrappers) = Default::default();
         let (reread_bytes, allowance, nesting, inline_bytes) = (0, 0, 0, 0);
         Self {
             tree,
@@ -116,6 +118,7 @@ impl<'a> Walk<'a> {
             findings,
             pending,
             visits,
+            wrappers,
             reread_bytes,
             allowance,
             modules,
@@ -145,12 +148,14 @@ impl<'a> Walk<'a> {
         let visits = self.visits.entry(&file.path).or_default();
         let syntax = syntax.or_else(|| visits.syntax(file));
         if is_read {
-            visits.add(file, syntax, &[], from.is_hook);
+            visits.add(syntax, &[], false, from.is_hook);
         }
         // Arguments are followed only through shell.
         let arguments = arguments.iter().filter(|_| syntax.is_none_or(|it| it == Syntax::Shell));
         let arguments: Vec<_> = arguments.map(|it| without_marks(it).into_owned()).collect();
-        let is_new_way = visits.add(file, syntax, &arguments, from.is_hook);
+        let is_wrapper = !arguments.is_empty() && self.is_wrapper(file, 0);
+        let visits = self.visits.entry(&file.path).or_default();
+        let is_new_way = visits.add(syntax, &arguments, is_wrapper, from.is_hook);
         let bytes = MAX_SCRIPT_BYTES.min(file.bytes as usize);
         if is_new {
             self.allowance += bytes * ALLOWANCE_PER_BYTE;

@@ -308,7 +308,8 @@ impl<'a> Scan<'a, '_, '_> {
 
     fn end_bare_call(&mut self) {
         if let Some((effect, offset)) = self.bracket.bare.take() {
-            self.apply(effect, &[self.bracket.value.clone()], offset);
+            let arguments = [self.bracket.value.clone()];
+            self.apply(effect, &arguments, offset);
         }
     }
 
