@@ -377,7 +377,7 @@ fn a_script_is_read_again_only_for_arguments_that_matter() {
     let report = report_on(&[
         ("kimi.plugin.json", &manifest(&["sh all.sh"])),
         ("all.sh", &(calls + last)),
-        ("tool.sh", &format!("{padding}echo a > \"$1\"; go() {{ \"$@\"; }}; go sh say.sh \"$2\"")),
+        ("tool.sh", &format!("{padding}echo a > \"$1\"; on() {{ \"$@\"; }}; on sh say.sh \"$2\"")),
         ("tool.py", &padding),
         ("say.sh", "echo \"$1\""),
         ("with.sh", "sh last.sh \"$@\""),
