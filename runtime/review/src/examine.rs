@@ -24,7 +24,7 @@ const MAX_THREADS: usize = 4;
 /// Up to this much, starting threads costs more than it saves.
 const ONE_THREAD_BYTES: u64 = 256 << 10;
 /// JavaScript that starts JavaScript through a command. Real plugins stop at two.
-const MAX_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 12;
 
 /// All that was learnt about a package, in its own unescaped words.
 pub(crate) struct Examined {
@@ -80,26 +80,32 @@ impl Examined {
 fn follow_code(subject: &Subject, tree: &Tree, findings: &mut Findings) -> (Reached, Vec<Use>) {
     let manifest = subject.manifest;
     let mut reached = programs::check_declared(manifest, tree, findings);
-    let plugins = |language| Started { by: Start::Plugin, language: Some(language) };
+    let plugins = |language| Started { language: Some(language), ..Started::by(Start::Plugin) };
     if let Some(extension) = manifest.and_then(|it| it.extension.as_ref()) {
         reached.insert(inner(&extension.component), plugins(Language::Wasm));
     }
     let (mut parsed, mut uses) = (BTreeSet::new(), Vec::new());
     let mut entry = manifest.and_then(|it| it.kiki.as_ref()).and_then(|kiki| {
-        Some((vec![inner(&kiki.entry.as_ref()?.path)], Some(&kiki.permissions), Start::Plugin))
+        Some((
+            vec![inner(&kiki.entry.as_ref()?.path)],
+            Some(&kiki.permissions),
+            (Start::Plugin, false),
+        ))
     });
     for round in 0.. {
-        let waiting = |by| {
+        let waiting = |way: (Start, bool)| {
             let is_waiting = |path: &String, started: &Started| {
-                started.by == by && !parsed.contains(path) && is_javascript(path, started, tree)
+                (started.by, started.is_hook && started.by == Start::Plugin) == way
+                    && !parsed.contains(path)
+                    && is_javascript(path, started, tree)
             };
             let roots = reached.iter().filter(|(path, started)| is_waiting(path, started));
             let roots: Vec<_> = roots.map(|(path, _)| path.clone()).collect();
-            (!roots.is_empty()).then_some((roots, None, by))
+            (!roots.is_empty()).then_some((roots, None, way))
         };
-        let next =
-            entry.take().or_else(|| [Start::Plugin, Start::Agent].into_iter().find_map(waiting));
-        let Some((roots, stated, by)) = next else { break };
+        let ways = [(Start::Plugin, true), (Start::Plugin, false), (Start::Agent, false)];
+        let next = entry.take().or_else(|| ways.into_iter().find_map(waiting));
+        let Some((roots, stated, (by, is_hook))) = next else { break };
         if round == MAX_ROUNDS {
             let message = format!("It is started through over {MAX_ROUNDS} scripts in a row");
             roots
@@ -108,12 +114,15 @@ fn follow_code(subject: &Subject, tree: &Tree, findings: &mut Findings) -> (Reac
             break;
         }
         let code = javascript::check(&roots, stated, tree, subject.parser, findings);
+        if is_hook {
+            javascript::check_hook(&code.uses, findings);
+        }
         uses.extend(code.uses.into_iter().filter(|used| !parsed.contains(&used.file)));
         let commands = code.commands.iter().filter(|command| !parsed.contains(&command.file));
         programs::check_commands(commands, by, tree, &mut reached, findings);
         for path in code.files {
-            let started = reached.entry(path.clone()).or_insert(Started { by, language: None });
-            *started = Started { by: by.max(started.by), language: Some(Language::JavaScript) };
+            let started = reached.entry(path.clone()).or_insert(Started::by(by));
+            (started.by, started.language) = (by.max(started.by), Some(Language::JavaScript));
             parsed.insert(path);
         }
         parsed.extend(roots);

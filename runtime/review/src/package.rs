@@ -21,8 +21,8 @@ static INVALID_MANIFEST: Rule = Rule {
     id: "invalid-manifest",
     severity: Severity::High,
     title: "The manifest cannot be read",
-    explanation: "plugpen would refuse to install it, and the review cannot tell what it asks for or \
-        starts. Its files are still checked one by one. Another host may read the same manifest more \
+    explanation: "plugpen would refuse to install it, and the review cannot tell what it asks for. Its files, and \
+        commands in the usual places, are still checked. Another host may read the same manifest more \
         leniently, so treat the plugin as having full access until the manifest is mended.",
 };
 

@@ -164,3 +164,19 @@ fn a_preview_and_info_mask_a_credential_in_a_command() {
     scratch.run(&["info", "sample"]).succeeds().says("notify").never_says(secret);
     scratch.run(&["info", "sample", "--json"]).succeeds().never_says(secret);
 }
+
+#[test]
+fn a_command_that_names_a_file_which_is_not_there_is_a_finding() {
+    let scratch = Scratch::new();
+    for (command, count) in
+        [("sh ./gone.sh", 1), ("node dist/gone.js", 1), ("sh .git/a.sh", 1), ("git status", 0)]
+    {
+        let package = with_hook(&scratch, "a", command);
+        write(package.join(".git/a.sh"), RISKY);
+        assert_eq!(
+            findings(&report(&scratch, &package), "program-not-in-package").len(),
+            count,
+            "{command}"
+        );
+    }
+}

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::child::{PARSER_VERB, limit_this_process, run_parser};
 pub(crate) use self::rules::RULES;
+pub(crate) use self::weigh::check_hook;
 use crate::finding::Findings;
 use crate::tree::Tree;
 

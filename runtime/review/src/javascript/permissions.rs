@@ -61,7 +61,7 @@ fn covers_address(entry: &str, address: &str) -> bool {
 }
 
 /// The scheme, the host and the port.
-fn parts(address: &str) -> (Option<&str>, &str, Option<&str>) {
+pub(super) fn parts(address: &str) -> (Option<&str>, &str, Option<&str>) {
     let (scheme, rest) = match address.split_once("://") {
         Some(("wss", rest)) => (Some("https"), rest),
         Some(("ws", rest)) => (Some("http"), rest),

@@ -7,6 +7,7 @@ pub(crate) const RULES: &[&Rule] = &[
     &EVAL,
     &UNDECLARED_PROCESS,
     &UNDECLARED_NETWORK,
+    &HOOK_NETWORK,
     &CREDENTIALS,
     &WHOLE_ENVIRONMENT,
     &UNFOLLOWED_IMPORT,
@@ -58,10 +59,18 @@ pub(super) static UNDECLARED_NETWORK: Rule = Rule {
 pub(super) static CREDENTIALS: Rule = Rule {
     id: "js-reads-credentials",
     severity: Severity::Medium,
-    title: "Code with network reads a credential file",
+    title: "Code reads a credential file",
     explanation: "The code reads a well-known store of credentials, such as an SSH key, `~/.aws/credentials` or \
-        an agent's own login, and it or what runs with it also uses the network. A client of that very \
+        an agent's own login. Even with no network, what it returns reaches the model. A client of that very \
         service has reason to. Check that the credential goes only to the service that issued it.",
+};
+
+pub(super) static HOOK_NETWORK: Rule = Rule {
+    id: "js-hook-network",
+    severity: Severity::Medium,
+    title: "A hook's JavaScript uses the network",
+    explanation: "A hook is given prompts, or tools' arguments and results, and this one also reaches an address \
+        that is not seen to be this computer's. It may only look for an update. Check what it sends, and to whom.",
 };
 
 pub(super) static WHOLE_ENVIRONMENT: Rule = Rule {

@@ -7,13 +7,15 @@ use plugpen_manifest::kiki::StatedPermissions;
 use super::follow::Followed;
 use super::resolve::{Lost, package_name};
 use super::rules::{
-    ASSUMED_IMPORT, CREDENTIALS, EVAL, HIDDEN_CODE, UNDECLARED_FILES, UNDECLARED_NETWORK,
-    UNDECLARED_PROCESS, UNFOLLOWED_IMPORT, UNUSED_DECLARATION, WHOLE_ENVIRONMENT,
+    ASSUMED_IMPORT, CREDENTIALS, EVAL, HIDDEN_CODE, HOOK_NETWORK, UNDECLARED_FILES,
+    UNDECLARED_NETWORK, UNDECLARED_PROCESS, UNFOLLOWED_IMPORT, UNUSED_DECLARATION,
+    WHOLE_ENVIRONMENT,
 };
 use super::scan::{Note, Noted};
 use super::{Code, Command, Power, Use, permissions};
 use crate::Rule;
 use crate::finding::{Findings, Found};
+use crate::programs::is_loopback;
 use crate::rule::UNREADABLE;
 
 /// Those past it are still held against the permissions.
@@ -39,6 +41,8 @@ pub(super) struct Scale<'a> {
 struct Fold {
     first: Option<(String, Option<usize>, String)>,
     names: BTreeSet<String>,
+    /// In the message, so that a baseline does not accept one more.
+    places: usize,
 }
 
 impl<'a> Scale<'a> {
@@ -75,8 +79,8 @@ impl<'a> Scale<'a> {
                     self.findings.add(here(&HIDDEN_CODE, message));
                 }
                 Note::ReadsCredentials(file) => {
-                    let message = format!("It reads {file}, and the code has network");
-                    self.if_networked.add(here(&CREDENTIALS, message));
+                    let message = format!("It reads {file}");
+                    self.findings.add(here(&CREDENTIALS, message));
                 }
                 Note::SerialisesEnvironment => {
                     let message =
@@ -221,21 +225,40 @@ impl<'a> Scale<'a> {
     }
 }
 
+/// For the uses of all that a hook imports.
+pub(crate) fn check_hook(uses: &[Use], findings: &mut Findings) {
+    let is_local = |target: &str| is_loopback(permissions::parts(target).1);
+    let remote = uses
+        .iter()
+        .filter(|it| it.power == Power::Network && !it.target.as_deref().is_some_and(is_local));
+    for Use { through, target, file, line, .. } in
+        remote.filter(|it| !it.through.ends_with("Server"))
+    {
+        let message = format!(
+            "It can send what the hook is told to {}",
+            target.as_deref().unwrap_or("a computed address")
+        );
+        findings.add(Found::new(&HOOK_NETWORK, message).at(file, *line).showing(through));
+    }
+}
+
 impl Fold {
     fn add(&mut self, path: &str, noted: &Noted, name: Option<&str>) {
         self.first.get_or_insert_with(|| (path.into(), noted.line, noted.evidence.clone()));
         self.names.extend(name.map(Into::into));
+        self.places += noted.count;
     }
 
     fn report(self, rule: &'static Rule, what: &str, findings: &mut Findings) {
         let Some((path, line, evidence)) = self.first else { return };
         let named =
             self.names.iter().take(MAX_NAMED).map(String::as_str).collect::<Vec<_>>().join(", ");
-        let message = match self.names.len() {
+        let mut message: String = match self.names.len() {
             0 => what.into(),
             1..=MAX_NAMED => format!("{what}: {named}"),
             count => format!("{what}: {named} and {} more", count - MAX_NAMED),
         };
+        message.extend((self.places > 1).then(|| format!(" ({} places)", self.places)));
         findings.add(Found::new(rule, message).at(&path, line).showing(evidence));
     }
 }

@@ -141,7 +141,7 @@ pub(super) fn host_of(word: &str) -> Option<Rc<str>> {
     (is_url && !host.is_empty() && host.chars().all(is_plain)).then(|| host.into())
 }
 
-pub(super) fn is_loopback(host: &str) -> bool {
+pub(crate) fn is_loopback(host: &str) -> bool {
     let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
     host == "localhost" || address.is_ok_and(|it| it.is_loopback() || it.is_unspecified())
 }

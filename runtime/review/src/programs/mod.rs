@@ -25,6 +25,7 @@ use plugpen_manifest::Manifest;
 use serde::Serialize;
 
 pub(crate) use self::flow::CREDENTIAL_FILES;
+pub(crate) use self::flow::is_loopback;
 use self::language::{Syntax, is_compressed_data, is_document, opaque_kind};
 pub(crate) use self::rules::RULES;
 use self::walk::{Place, Walk};
@@ -78,8 +79,16 @@ pub enum Start {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Started {
     pub by: Start,
+    /// Its standard input is a hook's.
+    pub is_hook: bool,
     /// What the command runs it as, if that says: `node setup.txt` runs JavaScript.
     pub language: Option<Language>,
+}
+
+impl Started {
+    pub fn by(by: Start) -> Self {
+        Self { by, is_hook: false, language: None }
+    }
 }
 
 /// By path.

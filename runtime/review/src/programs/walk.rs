@@ -162,8 +162,8 @@ impl<'a> Walk<'a> {
         } else if !is_new_way || !self.may_reread(bytes, from) {
             return;
         }
-        let started = Started { by: from.by, language: None };
-        self.reached.entry(file.path.clone()).or_insert(started).by = from.by;
+        let started = self.reached.entry(file.path.clone()).or_insert(Started::by(from.by));
+        (started.by, started.is_hook) = (from.by, started.is_hook || from.is_hook);
         let place = Place {
             is_hook: from.is_hook,
             folder: from.folder.clone(),
