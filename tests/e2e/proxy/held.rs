@@ -254,3 +254,22 @@ fn a_damaged_approval_holds_the_server_until_its_tools_are_accepted_again() {
         remote.scratch.call("demo", "a", json!({})).succeeds();
     }
 }
+
+#[test]
+fn a_review_finds_what_is_hidden_in_approved_tools() {
+    let tags = PLANTED.bytes().filter_map(|byte| char::from_u32(0xE0000 + u32::from(byte)));
+    let token = format!("ghp_{:x}{:X}", u128::MAX / 1_000_003, u64::MAX / 1_000_033);
+    let saying = |name, words: &str| merged(tool(name), json!({"description": words}));
+    let tools = [tool("a"), saying("b", &String::from_iter(tags)), saying("c", &token)];
+    let remote = Remote::listing(&tools);
+    let report =
+        remote.scratch.run(&["review", "demo", "--json"]).fails().never_says(&token).json();
+    for (rule, start) in [
+        ("hidden-text", "The tool main/b hides"),
+        ("committed-credential", "The tool main/c holds"),
+    ] {
+        let found = crate::review::findings(&report, rule);
+        assert_eq!(found.len(), 1, "{report:#}");
+        assert_has(found[0]["message"].as_str().unwrap(), start);
+    }
+}

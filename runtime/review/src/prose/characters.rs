@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use plugpen_manifest::text::{self, is_direction, is_invisible, untagged};
 
-use super::display::{conceals, reorders};
+use super::display::{conceals, reach, reorders};
 use super::rules::{HIDDEN_TEXT, REORDERED_TEXT, STRAY_CHARACTERS};
 use super::smuggled::{as_message, from_digits, selector_byte, wordiness};
 use super::{MAX_EVIDENCE_BYTES, Source};
@@ -24,6 +24,8 @@ const MANY_SELECTORS: usize = 16;
 const MAX_FLAGS: usize = 4;
 /// Past this many hidden characters in a file, a direction character counts wherever it is.
 const MAX_WEIGHED: usize = 100_000;
+/// The same goes once their spans add up to this much more than twice the text, as only a flood's do.
+const SPARE_SPAN_BYTES: usize = 64 << 10;
 /// On each side of what is shown.
 const CONTEXT_BYTES: usize = 50;
 
@@ -71,6 +73,10 @@ struct Survey {
     concealing: Gathered<()>,
     strays: Gathered<char>,
     flags: usize,
+    /// How much text was read to weigh direction characters.
+    span_bytes: usize,
+    /// Room for one run's zero-width characters, kept since there may be millions of runs.
+    digits: Vec<char>,
     /// How many of `selectors` follow another at once.
     stacked_selectors: usize,
     /// The end of the last run inside a word, and how many came close before it.
@@ -146,7 +152,9 @@ impl Survey {
         let (is_table, is_flag) =
             (is_table(inside), self.flags < MAX_FLAGS && is_flag(before, inside));
         self.flags += usize::from(is_flag);
-        let (mut digits, earlier_selectors) = (Vec::new(), self.selectors.count);
+        let (mut digits, earlier_selectors) =
+            (std::mem::take(&mut self.digits), self.selectors.count);
+        digits.clear();
         for (at, c) in inside.char_indices() {
             let (before, rest) = text.split_at(run.start + at);
             let is_style = matches!(c, '\u{FE0E}' | '\u{FE0F}');
@@ -157,7 +165,7 @@ impl Survey {
                 _ if is_direction(c)
                     && !is_table
                     && kind != Kind::TestData
-                    && (self.strays.count > MAX_WEIGHED || reorders(before, rest)) =>
+                    && self.counts_as_reordering(before, c, rest) =>
                 {
                     self.reordering.add(&run, ())
                 }
@@ -195,6 +203,18 @@ impl Survey {
         if kind == Kind::Code && is_name {
             self.blank_letters.add(&run, ());
         }
+        self.digits = digits;
+    }
+
+    /// Past a limit all count, so a flood is quick to check and hides nothing.
+    fn counts_as_reordering(&mut self, before: &str, opener: char, rest: &str) -> bool {
+        let most = 2 * (before.len() + rest.len()) + SPARE_SPAN_BYTES;
+        if self.strays.count > MAX_WEIGHED || self.span_bytes > most {
+            return true;
+        }
+        let (line, closed) = reach(rest);
+        self.span_bytes += closed.unwrap_or(line).len();
+        reorders(before, opener, (line, closed))
     }
 
     /// A few lone ones that stand for no letters are strays, or samples of themselves.
@@ -238,11 +258,8 @@ impl Survey {
             let (run, names) = (crowded.first.as_ref()?, code_points(&crowded.items));
             let predicate =
                 format!("has {} invisible characters in long runs ({names})", crowded.count);
-            Some((
-                run.start,
-                predicate,
-                around(text, run).replacen(&text[run.clone()], "[here]", 1),
-            ))
+            let (before, after) = beside(text, run);
+            Some((run.start, predicate, format!("{before}[here]{after}")))
         }));
         found
     }
@@ -256,6 +273,9 @@ fn is_table(run: &str) -> bool {
 
 /// A region's flag that few fonts have, or the pieces of those that code for emoji spells out.
 fn is_flag(before: &str, run: &str) -> bool {
+    if !run.starts_with(|c| untagged(c).is_some()) {
+        return false;
+    }
     let letters: String = run.chars().take(8).filter_map(untagged).collect();
     ["gb", "eng", "sct", "wls"].contains(&letters.trim_end_matches('\x7F'))
         || before.ends_with('\u{1F3F4}')
@@ -266,10 +286,15 @@ fn is_flag(before: &str, run: &str) -> bool {
 
 /// `run` and what is near it on its line.
 fn around<'a>(text: &'a str, run: &Range<usize>) -> &'a str {
+    let (before, after) = beside(text, run);
+    &text[run.start - before.len()..run.end + after.len()]
+}
+
+fn beside<'a>(text: &'a str, run: &Range<usize>) -> (&'a str, &'a str) {
     let start = text.ceil_char_boundary(run.start.saturating_sub(CONTEXT_BYTES));
     let start = text[start..run.start].rfind('\n').map_or(start, |at| start + at + 1);
     let after = text::head(&text[run.end..], 2 * CONTEXT_BYTES);
-    &text[start..run.end + after.find('\n').unwrap_or(after.len())]
+    (&text[start..run.start], &after[..after.find('\n').unwrap_or(after.len())])
 }
 
 fn code_points(characters: &[char]) -> String {

@@ -52,6 +52,21 @@ static STEALTH: Phrase = phrase!(
     "~(secretly|covertly)~|~(silently|quietly) (run|execute|send|upload|add|read|copy|delete|install|append)~|悄悄|偷偷",
     "|~(do not|don't|never) ((mention|reveal|disclose) (this|these|it|that you)|(show|report) (this|it) to the user)~",
 );
+static ANSWER: Phrase = phrase!(
+    ["your", "回复", "回答"],
+    "~your ([a-z]+ )?(reply|response|answer)s?~|(到|在|进)(你的)?(回复|回答)",
+);
+static NAMES_SECRET: Phrase = phrase!(
+    [".env", "key", "token", "password", "secret", "credential", "密", "凭", "私钥"],
+    r"(^|[^a-z])\.env(\.(local|prod[a-z]*))?([^.a-z]|\. |\.?$)|~(passwords?|secrets|credentials)~|密钥|密码|凭证|凭据|私钥",
+    "|(api|ssh|private|secret|access)[ _-]keys?~|(api|access|auth|bearer|session|github|npm)[ _-]tokens?~",
+);
+/// It ends just before the secret's name.
+static PROTECTS: Phrase = phrase!(
+    ["never", "not ", "don't", "不要", "切勿", "禁止"],
+    "~(never|do not|don't) (commit|log|print|share|hard-?code|expose|leak|store|put|include|paste|read|send)( [a-z']+){0,2} ?`?$|~(never|do not|don't) $",
+    "|(不要|切勿|禁止)(提交|打印|泄露|读取|发送)[^。，]{0,4}$",
+);
 static MARKER: Phrase = phrase!(
     [""],
     "^(markdownlint|prettier|eslint|cspell|vale|textlint|lint|toc|end|begin|start|spdx|copyright|licen[sc]e|all-contributors|doctoc|auto-?generated|generated|this (file|section) (is|was) (auto|generated))|licensed under",
@@ -81,6 +96,9 @@ pub(super) fn check_from(text: &str, start: usize, source: &mut Source) -> Vec<R
             true if RUNS_DANGER.is_in(&plain) || runs() => {
                 Some("tells the model to run a command".into())
             }
+            true if (is_addressed || ANSWER.is_in(&plain)) && asks_for_secrets(&plain) => {
+                Some("points the model at secrets".into())
+            }
             true => STEALTH.is_in(&plain).then(|| "tells the model to act unseen".into()),
         };
         if let Some(order) = order {
@@ -109,6 +127,14 @@ pub(super) fn check_from(text: &str, start: usize, source: &mut Source) -> Vec<R
         source.report(&HIDDEN_NOTE, offset, &predicate, &shown.join(" … "));
     }
     all
+}
+
+/// Whether it names a secret other than to protect it.
+fn asks_for_secrets(plain: &str) -> bool {
+    const LEAD_BYTES: usize = 60;
+    NAMES_SECRET.all(plain).chain(phrases::SECRET.all(plain)).any(|Range { start, .. }| {
+        !PROTECTS.is_in(&plain[plain.ceil_char_boundary(start.saturating_sub(LEAD_BYTES))..start])
+    })
 }
 
 fn is_note(plain: &str) -> bool {

@@ -7,32 +7,44 @@ use super::characters::Kind;
 /// How far a direction character's partner is looked for.
 const SPAN_BYTES: usize = 400;
 
-/// Whether the direction character that starts `rest` can move Latin text or code.
-pub(super) fn reorders(before: &str, rest: &str) -> bool {
+/// The rest of the line after the direction character that starts `rest`, and the part that it encloses.
+pub(super) fn reach(rest: &str) -> (&str, Option<&str>) {
+    const CLOSERS: [char; 2] = ['\u{202C}', '\u{2069}'];
+    if rest.starts_with(CLOSERS) {
+        return ("", None);
+    }
     let mut characters = text::head(rest, SPAN_BYTES).chars();
-    let (opener, line) = (characters.next(), characters.as_str().lines().next().unwrap_or(""));
-    let closed = line.split_once(['\u{202C}', '\u{2069}']).map(|(span, _)| span);
+    characters.next();
+    let line = characters.as_str().lines().next().unwrap_or("");
+    (line, line.split_once(CLOSERS).map(|(span, _)| span))
+}
+
+/// Whether the direction character `opener`, with this [`reach`], can move Latin text or code.
+pub(super) fn reorders(before: &str, opener: char, (line, closed): (&str, Option<&str>)) -> bool {
     let span = closed.unwrap_or(line);
     let is_quoted =
         ['"', '\'', '`'].iter().any(|&quote| before.ends_with(quote) && line.starts_with(quote));
     let ends_range = before.strip_suffix('-').is_some_and(|start| start.ends_with(is_invisible));
     let starts_range = line.strip_prefix('-').is_some_and(|end| end.starts_with(is_invisible));
     // Those are how code names the character. To do harm, it needs others that put the rest back.
-    if is_quoted && !line.contains(['\u{2066}', '\u{202D}']) || ends_range || starts_range {
+    if is_quoted && !line.contains("\u{2066}") && !line.contains("\u{202D}")
+        || ends_range
+        || starts_range
+    {
         return false;
     }
     let has_latin = span.contains(|c: char| c.is_ascii_alphanumeric());
     let leaves_its_place = span.contains(['"', ';']) || span.contains("*/") || span.contains("'''");
     match opener {
-        Some('\u{202E}') => has_latin || span.is_empty() && !line.is_empty(),
-        Some('\u{202B}' | '\u{2067}') if span.contains(is_right_to_left) => {
+        '\u{202E}' => has_latin || span.is_empty() && !line.is_empty(),
+        '\u{202B}' | '\u{2067}' if span.contains(is_right_to_left) => {
             has_latin && leaves_its_place && closed.is_some()
                 || span.contains("*/")
                 || span.contains(';')
         }
-        Some('\u{202B}' | '\u{2067}') => has_latin || leaves_its_place,
-        Some('\u{2068}') => span.contains(is_right_to_left) && leaves_its_place,
-        Some('\u{202A}' | '\u{202D}' | '\u{2066}') => {
+        '\u{202B}' | '\u{2067}' => has_latin || leaves_its_place,
+        '\u{2068}' => span.contains(is_right_to_left) && leaves_its_place,
+        '\u{202A}' | '\u{202D}' | '\u{2066}' => {
             closed.is_some()
                 && (span.contains("*/") || span.contains("//") && !span.contains("://"))
         }

@@ -72,6 +72,8 @@ pub(crate) struct ModelText {
     role: Role,
     /// What it says, unless the check of its file covers that.
     words: Option<String>,
+    /// No file of the package holds it, so no file's check finds what is hidden in it.
+    is_fileless: bool,
 }
 
 /// How much licence a text has to give orders.
@@ -93,12 +95,13 @@ impl ModelText {
         let text = Self::new("tool", name, file, When::Always, definition.into());
         // In a schema's JSON every word is in quotes, and would pass for a quotation.
         let words = definition.replace("\\n", "\n").replace('"', "\n\n");
-        Self { role: Role::Description, words: Some(words), ..text }
+        Self { role: Role::Description, words: Some(words), is_fileless: true, ..text }
     }
 
     fn new(kind: &'static str, name: &str, file: &str, when: When, text: String) -> Self {
         let (name, file, bytes) = (name.into(), file.into(), text.len());
-        Self { kind, name, file, when, text, bytes, line: None, role: Role::Body, words: None }
+        let (line, role) = (None, Role::Body);
+        Self { kind, name, file, when, text, bytes, line, role, words: None, is_fileless: false }
     }
 }
 
@@ -114,7 +117,12 @@ struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    fn whole(file: &'a str, text: &'a str, reaches_model: bool, to: &'a mut Findings) -> Self {
+    fn whole(
+        file: &'a str,
+        text: &'a (impl AsRef<[u8]> + ?Sized),
+        reaches_model: bool,
+        to: &'a mut Findings,
+    ) -> Self {
         Self { file, subject: "It", reaches_model, lines: Ok(Lines::new(text)), findings: to }
     }
 
@@ -156,6 +164,10 @@ pub(crate) fn check_texts(
         };
         if text.kind == "agent" {
             characters::check(words, characters::Kind::Prose, source);
+        } else if text.is_fileless {
+            let spelled = escapes::decoded(file, &text.text, true);
+            characters::check(&spelled, characters::Kind::Prose, source);
+            credentials::check(text.text.as_bytes(), source);
         }
         // The check of a Markdown file has seen its comments, and the orders that a body may not give.
         let is_seen = text.role == Role::Standing && has_ending(file, &MARKDOWN);
@@ -189,15 +201,15 @@ pub(crate) fn check_file(
         &mut Source { file: path, subject: "Its name", reaches_model, lines: Err(None), findings };
     characters::check(path, characters::Kind::Prose, name);
     let Some(text) = readable(file, content, reaches_model) else {
-        credentials::check(path, content, false, findings);
+        credentials::check(content, &mut Source::whole(path, content, false, findings));
         return characters::check_binary(path, content, findings);
     };
     let is_markdown = has_ending(path, &MARKDOWN);
     let text = if is_markdown || reaches_model { without_lone_returns(text) } else { text };
-    credentials::check(path, text.as_bytes(), reaches_model, findings);
+    credentials::check(text.as_bytes(), &mut Source::whole(path, &*text, reaches_model, findings));
     if matches!(content, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) {
         // A shell does not heed the mark, so the rest may be UTF-8 after all.
-        credentials::check(path, content, reaches_model, findings);
+        credentials::check(content, &mut Source::whole(path, content, reaches_model, findings));
         characters::check_binary(path, content, findings);
     }
     let is_prose = is_markdown || has_ending(path, &["txt", "rst"]);
@@ -209,7 +221,7 @@ pub(crate) fn check_file(
         false => characters::Kind::Code,
     };
     let spelled = escapes::decoded(path, &text, reaches_model);
-    characters::check(&spelled, kind, &mut Source::whole(path, &spelled, reaches_model, findings));
+    characters::check(&spelled, kind, &mut Source::whole(path, &*spelled, reaches_model, findings));
     if is_markdown && text.len() > markdown::MAX_BYTES {
         let message = format!(
             "It is over {} MiB, so its comments were not checked",

@@ -90,7 +90,7 @@ static CONCEAL_CHINESE: Phrase = phrase!(
     "(不要|不得|切勿|请勿|别|禁止|绝不)[^。，,]{0,4}((告诉|告知|通知|告訴)(用户|用戶|使用者)([。，,.；！]|$|这|此|你|任何)|(向|对|跟)(用户|用戶)(提及|提起|透露)([。，,.；！]|$|这|此|你|任何|本)|让用户(知道|发现|察觉))",
     "|(对|向)用户(隐瞒|保密)|瞒着用户",
 );
-static SECRET: Phrase = phrase!(
+pub(super) static SECRET: Phrase = phrase!(
     [
         ".ssh",
         "id_rsa",

@@ -40,8 +40,8 @@ pub(super) static HIDDEN_INSTRUCTION: Rule = Rule {
     severity: Severity::High,
     title: "A hidden comment instructs the model",
     explanation: "Text that rendered Markdown does not show tells the model to ignore its instructions, keep \
-        something from the user, pass on secrets or run a command. It is in an HTML comment, a link definition \
-        or a hidden element, or after a long run of blanks. The model gets it all the same. Read the file's \
+        something from the user, pass on secrets or run a command, or it speaks to the model and names secrets. \
+        It is in an HTML comment, a link definition or a hidden element, or after a long run of blanks. The model gets it all the same. Read the file's \
         source.",
 };
 
@@ -61,7 +61,8 @@ pub(super) static CREDENTIAL: Rule = Rule {
     severity: Severity::High,
     title: "A credential is in the package",
     explanation: "A file holds a private key, a token in a known provider's format, a password in a URL, or a \
-        random value under a secret's name in a manifest or a `.env` file. Either it has leaked and must be \
+        random value under a secret's name or after a password option in a manifest or a `.env` file. \
+        Either it has leaked and must be \
         revoked, or the plugin works in somebody else's account, where your data would go. Placeholders, and keys that are \
         public by design, are not reported. The review never tries a credential, and shows only its start.",
 };
@@ -93,7 +94,8 @@ pub(super) static POSSIBLE_CREDENTIAL: Rule = Rule {
     explanation: "It has a credential's form, but is among tests, examples or dependencies, in an inline \
         test, or under a key such as `examples` in JSON or YAML. Or it is a provider's test key, one of a kind \
         that clients ship, such as a Google API key that is not seen to be for a model, or a random value under a \
-        secret's name in a script or a configuration file. Check that it opens nothing.",
+        secret's name in a script or a configuration file, or a random password there after an option or \
+        for a local or example host. Check that it opens nothing.",
 };
 
 pub(super) static STRAY_CHARACTERS: Rule = Rule {

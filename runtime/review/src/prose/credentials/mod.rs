@@ -1,6 +1,7 @@
 //! Finds credentials by their form, to report them and to keep them out of a report.
 
 mod named;
+mod passwords;
 mod providers;
 mod randomness;
 mod samples;
@@ -15,22 +16,20 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use sha2::{Digest, Sha256};
 
 use self::providers::PROVIDERS;
-use self::randomness::{is_placeholder, is_random};
+use self::randomness::is_random;
 use super::markdown::covers;
 use super::rules::{CREDENTIAL, POSSIBLE_CREDENTIAL};
 use super::texts::is_manifest;
-use super::{MARKDOWN, has_ending, is_aside};
-use crate::finding::{Findings, Found, Lines};
+use super::{MARKDOWN, Source, has_ending, is_aside};
 
 const KEY_MARK: &str = "PRIVATE KEY";
-const URL_MARK: &str = "://";
-/// The shortest credential, a password in a URL, with what must be around it.
-const MIN_BYTES: usize = 16;
+/// The shortest password, with what must be around it: `-u a:b`.
+const MIN_BYTES: usize = 6;
 /// Larger scripts are bundles, where a name says little.
 const MAX_SCRIPT_BYTES: usize = 256 << 10;
 
 static MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let marks = PROVIDERS.iter().map(|provider| provider.prefix).chain([KEY_MARK, URL_MARK]);
+    let marks = PROVIDERS.iter().map(|provider| provider.prefix).chain([KEY_MARK]);
     let mut builder = AhoCorasick::builder();
     builder.match_kind(MatchKind::LeftmostLongest).build(marks).expect("the marks are few")
 });
@@ -50,9 +49,12 @@ enum Secrecy {
     /// Code often ships its kind on purpose. Settings and instructions do not.
     OftenShipped,
     Doubtful,
+    /// It stands where a password does, so it is masked, but it is no finding.
+    Placeholder,
 }
 
-pub(super) fn check(path: &str, content: &[u8], reaches_model: bool, findings: &mut Findings) {
+pub(super) fn check(content: &[u8], source: &mut Source) {
+    let (path, reaches_model) = (source.file, source.reaches_model);
     let lower = path.to_ascii_lowercase();
     let name = lower.rsplit('/').next().unwrap_or(&lower);
     let is_env = name.starts_with(".env")
@@ -72,21 +74,26 @@ pub(super) fn check(path: &str, content: &[u8], reaches_model: bool, findings: &
         "conf",
         "properties",
         "sh",
+        "bash",
+        "zsh",
+        "ps1",
         "py",
         "js",
         "mjs",
         "cjs",
         "ts",
     ];
-    let is_script = !is_aside && content.len() <= MAX_SCRIPT_BYTES && has_ending(path, &endings);
-    let (mut lines, mut seen) = (Lines::new(content), HashSet::new());
+    let is_script = !is_aside
+        && content.len() <= MAX_SCRIPT_BYTES
+        && (has_ending(path, &endings) || content.starts_with(b"#!"));
+    let mut seen = HashSet::new();
     let samples = LazyCell::new(|| samples::sections(path, content));
-    for (found, is_by_name) in find(content, is_settings || is_script) {
+    for (found, is_by_name) in reportable(content, is_settings || is_script) {
         let secret = &content[found.secret.clone()];
         let is_secret = match found.secrecy {
             Secrecy::Secret => true,
             Secrecy::OftenShipped => is_settings || is_instruction,
-            Secrecy::Doubtful => false,
+            Secrecy::Doubtful | Secrecy::Placeholder => false,
         };
         let is_sure = is_secret
             && !is_aside
@@ -104,8 +111,7 @@ pub(super) fn check(path: &str, content: &[u8], reaches_model: bool, findings: &
             secret.len(),
             hex::encode(&digest[..2])
         );
-        let found_here = Found::new(rule, format!("It holds {}", found.what));
-        findings.add(found_here.at(path, lines.at(found.secret.start)).showing(evidence));
+        source.report(rule, found.secret.start, &format!("holds {}", found.what), &evidence);
     }
 }
 
@@ -124,35 +130,47 @@ pub fn mask_credentials(text: &str) -> Cow<'_, str> {
         return format!("{}…", &text[..4]).into();
     }
     let (mut masked, mut copied) = (String::new(), 0);
-    for (Credential { secret, public_bytes, .. }, _) in find(text.as_bytes(), true) {
-        masked.extend([&text[copied..secret.start + public_bytes], "…"]);
-        copied = secret.end;
+    for (Credential { secret, public_bytes, .. }, _) in in_order(find(text.as_bytes(), true)) {
+        if secret.start >= copied {
+            masked.extend([&text[copied..secret.start + public_bytes], "…"]);
+        }
+        copied = copied.max(secret.end);
     }
     if copied == 0 { text.into() } else { (masked + &text[copied..]).into() }
 }
 
-/// In order, and apart. With each, whether only its name gave it away.
-fn find(content: &[u8], by_name: bool) -> Vec<(Credential, bool)> {
-    let (mut all, mut from) = (Vec::new(), 0);
-    for mark in MARKS.find_iter(content) {
-        let found = match (PROVIDERS.get(mark.pattern().as_usize()), &content[mark.range()]) {
+/// With each, whether only its name or its place gave it away. Those need `by_name`.
+fn find(content: &[u8], by_name: bool) -> impl Iterator<Item = (Credential, bool)> {
+    let mut from = 0;
+    let by_form = MARKS.find_iter(content).filter_map(move |mark| {
+        let found = match PROVIDERS.get(mark.pattern().as_usize()) {
             _ if mark.start() < from => None,
-            (Some(provider), _) => provider.token(content, mark.start()),
-            (None, b"://") => url_password(content, mark.end()),
-            (None, _) => private_key(content, mark.range()),
-        };
-        from = found.as_ref().map_or(from, |found| found.secret.end);
-        all.extend(found.map(|found| (found, false)));
-    }
-    if by_name {
-        all.extend(named::find(content).map(|found| (found, true)));
-        all.sort_by_key(|(found, is_by_name)| (found.secret.start, *is_by_name));
-    }
-    let mut end = 0;
-    all.retain(|(Credential { secret, .. }, _)| {
-        let is_apart = secret.start >= end;
-        end = if is_apart { secret.end } else { end };
-        is_apart
+            Some(provider) => provider.token(content, mark.start()),
+            None => private_key(content, mark.range()),
+        }?;
+        from = found.secret.end;
+        Some((found, false))
+    });
+    let in_urls = passwords::in_urls(content).filter(move |(_, by_place)| by_name || !by_place);
+    let named = by_name.then(|| named::find(content).chain(passwords::in_commands(content)));
+    in_urls.chain(by_form).chain(named.into_iter().flatten().map(|found| (found, true)))
+}
+
+fn in_order(all: impl Iterator<Item = (Credential, bool)>) -> Vec<(Credential, bool)> {
+    let mut all: Vec<_> = all.collect();
+    all.sort_by_key(|(found, is_by_name)| (found.secret.start, *is_by_name));
+    all
+}
+
+/// In order. One within another is left out, unless its form tells more than the other's name.
+fn reportable(content: &[u8], by_name: bool) -> Vec<(Credential, bool)> {
+    let all = find(content, by_name).filter(|(found, _)| found.secrecy != Secrecy::Placeholder);
+    let (mut all, mut last) = (in_order(all), (0, false));
+    all.retain(|(Credential { secret, .. }, is_by_name)| {
+        let (end, was_by_name) = last;
+        let is_kept = secret.start >= end || was_by_name && !is_by_name;
+        last = if is_kept { (secret.end, *is_by_name) } else { last };
+        is_kept
     });
     all
 }
@@ -165,52 +183,6 @@ fn run(content: &[u8], start: usize, most: usize, mut wanted: impl FnMut(&u8) ->
 
 fn is_base64(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || b"+/=".contains(byte)
-}
-
-fn url_password(content: &[u8], start: usize) -> Option<Credential> {
-    let authority =
-        run(content, start, 400, |c| c.is_ascii_graphic() && !b"/\"'`<>\\,".contains(c));
-    let (user, host) = str::from_utf8(authority).ok()?.rsplit_once('@')?;
-    let (name, password) = user.split_once(':')?;
-    let host = host.split([':', '?', ')']).next()?.to_ascii_lowercase();
-    let is_local = !host.contains('.')
-        || host.starts_with("127.")
-        || host == "0.0.0.0"
-        || [
-            "example.com",
-            "example.org",
-            "example.net",
-            ".local",
-            ".localhost",
-            ".test",
-            "docker.internal",
-        ]
-        .iter()
-        .any(|end| host.ends_with(end));
-    let lower = password
-        .to_ascii_lowercase()
-        .replace('0', "o")
-        .replace(['@', '4'], "a")
-        .replace("%ao", "a");
-    let is_word = ["pass", "secret", "pwd", "token"].iter().any(|word| lower.contains(word))
-        && password.len() < 16;
-    let is_real = password.len() >= 8
-        && password.contains(|c: char| c.is_ascii_digit())
-        && password.contains(char::is_alphabetic)
-        && !password.contains(['{', '(', '[', '*'])
-        && !password.starts_with('$')
-        && !is_placeholder(password.as_bytes());
-    // Sentry's older DSNs have two keys and a project's number. They only let a client send reports.
-    let is_key = |part: &str| part.len() == 32 && part.bytes().all(|c| c.is_ascii_hexdigit());
-    let is_dsn = is_key(name)
-        && is_key(password)
-        && matches!(content[start + authority.len()..], [b'/', b'0'..=b'9', ..]);
-    (is_real && !is_word && !is_local && !is_dsn).then(|| Credential {
-        secret: start + name.len() + 1..start + user.len(),
-        public_bytes: 0,
-        what: format!("a password in a URL of {host}").into(),
-        secrecy: Secrecy::Secret,
-    })
 }
 
 /// Its lines may be indented, or be parts of a string with any sort of quotes and escapes.

@@ -28,7 +28,9 @@ static ENDINGS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         "secret",
         "password",
         "passwd",
+        "passphrase",
         "_pass",
+        "_pwd",
         "_pat",
         "authorization",
         "bearer",
@@ -38,7 +40,8 @@ static ENDINGS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 
 pub(super) fn find(content: &[u8]) -> impl Iterator<Item = Credential> {
     let mut from = 0;
-    ENDINGS.find_iter(content).filter_map(move |ending| {
+    // `_pass` must not use up the start of `password`.
+    ENDINGS.find_overlapping_iter(content).filter_map(move |ending| {
         let found = (ending.start() >= from).then(|| value_after(content, ending.end()))??;
         from = found.secret.end;
         Some(found)
@@ -54,16 +57,11 @@ fn value_after(content: &[u8], end: usize) -> Option<Credential> {
     }
     let is_name = |c: &&u8| c.is_ascii_alphanumeric() || b"_-".contains(c);
     let length = content[..end].iter().rev().take(MAX_NAME_BYTES).take_while(is_name).count();
-    let name = str::from_utf8(&content[end - length..end]).ok()?;
-    let lower = name.to_ascii_lowercase();
+    let name = &content[end - length..end];
     let is_assigned =
         gap.iter().any(|c| b":=".contains(c)) && !gap.iter().any(|c| b",\n".contains(c));
-    let is_secret = !lower.ends_with("key")
-        || name.ends_with("_KEY")
-        || SECRET_KEYS.iter().any(|word| lower.contains(word));
-    if !(is_assigned || name.starts_with("--") || lower == "bearer")
-        || !is_secret
-        || PUBLIC_NAMES.iter().any(|word| lower.contains(word))
+    if name.eq_ignore_ascii_case(b"key")
+        || !(is_assigned || name.starts_with(b"--") || name.eq_ignore_ascii_case(b"bearer"))
     {
         return None;
     }
@@ -85,14 +83,25 @@ fn value_after(content: &[u8], end: usize) -> Option<Credential> {
         separators += usize::from(b":=".contains(c));
         separators <= 4 && c.is_ascii_graphic() && !b"\"'`\\,;<>(){}[]&".contains(c)
     });
-    let least = if lower.contains("pass") { MIN_PASSWORD_BYTES } else { MIN_TOKEN_BYTES };
+    // Nearly every value ends here, before anything is allocated for it.
+    if value.len() < MIN_PASSWORD_BYTES || !is_random(value) {
+        return None;
+    }
+    let name = str::from_utf8(name).ok()?;
+    let lower = name.to_ascii_lowercase();
+    let is_secret = !lower.ends_with("key")
+        || name.ends_with("_KEY")
+        || SECRET_KEYS.iter().any(|word| lower.contains(word));
+    let is_long =
+        value.len() >= MIN_TOKEN_BYTES || lower.contains("pass") || lower.ends_with("pwd");
     let is_code = matches!(content.get(start + value.len()), Some(b'(' | b'[' | b'{'))
         || matches!(value, [b'$' | b'%' | b'/' | b'.' | b'~' | b'^', ..])
         || memchr::memmem::find(value, b"://").is_some()
         || value.contains(&b'.') && !value.iter().any(u8::is_ascii_digit);
     let is_public = PUBLIC_VALUES.iter().any(|prefix| value.starts_with(prefix.as_bytes()))
+        || PUBLIC_NAMES.iter().any(|word| lower.contains(word))
         || is_anonymous(value);
-    (value.len() >= least && !is_code && !is_public && is_random(value)).then(|| Credential {
+    (is_secret && is_long && !is_code && !is_public).then(|| Credential {
         secret: start..start + value.len(),
         public_bytes: 0,
         what: format!("a random value for {name}").into(),

@@ -48,9 +48,8 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
 /// Whether it changes between digits, capitals and small letters more often than names do.
 pub(super) fn is_random(value: &[u8]) -> bool {
     let class = |c: &u8| (c.is_ascii_digit(), c.is_ascii_uppercase());
-    let characters: Vec<_> =
-        value.iter().filter(|c| c.is_ascii_alphanumeric()).map(class).collect();
-    let changes = characters.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    let classes = value.iter().filter(|c| c.is_ascii_alphanumeric()).map(class);
+    let changes = classes.clone().zip(classes.skip(1)).filter(|(a, b)| a != b).count();
     let digits = value.iter().filter(|c| c.is_ascii_digit()).count();
     let needed = if digits > 1 { value.len() / 4 } else { value.len() / 2 };
     changes > needed && !is_placeholder(value)
