@@ -18,6 +18,8 @@
   /* Installing and building */
   *(.text.*manifest*kiki* .text.*manifest*declared* .text.*host*install* .text.*host*authoring*)
   *(.text.*sandbox*plain* .text.*object*write* .text.*wasmtime*7compile*)
+  /* Reviewing */
+  *(.text.*plugpen_review* .text.*oxc_* .text.*3psl* .text.*similar* .text.*unicode_security*)
   /* Messages for people who debug */
   *(.text.*core..fmt..Debug*)
 }

@@ -76,6 +76,10 @@ impl Skimmer<'_> {
                     is_on_new_line = false;
                 }
                 _ => {
+                    // Scripts that were joined are often nothing but wrapped functions.
+                    if after == After::Semicolon && b"(![+-~".contains(&byte) {
+                        self.boundary(start, true);
+                    }
                     (at, after) = self.punctuation(byte, at, after);
                     is_on_new_line = false;
                 }

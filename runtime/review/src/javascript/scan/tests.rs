@@ -13,6 +13,7 @@ const STATEMENTS: &[&str] = &[
     "x = `;}${ { a: `${process.env.C}`, b, c, d }.a }`;",
     "// ; } '\n",
     "/* ; } ` */",
+    "(function () { fetch(q); })();!function () { eval(r) }();",
     "x = [1, 2, fetch('https://b.example'), 3, { a, b: eval(y), c, d }];",
     "class NAME { a = 1; b = process.env.D; c() { eval(z); } }",
     "switch (x) { case 1: y(); z(); break; default: process.env.E; z(); }",
@@ -31,6 +32,11 @@ fn seeded() -> Config {
 
 fn places(notes: Vec<Noted>) -> Vec<(Note, Option<usize>, usize)> {
     notes.into_iter().map(|noted| (noted.note, noted.line, noted.count)).collect()
+}
+
+#[test]
+fn a_row_of_wrapped_functions_is_cut() {
+    assert_eq!(pieces::cut(&"(function () {})();".repeat(100), 190).len(), 9);
 }
 
 proptest! {
