@@ -4,6 +4,7 @@ mod agents;
 mod capabilities;
 mod connect;
 mod core;
+mod history;
 mod hooks;
 mod life;
 mod node;

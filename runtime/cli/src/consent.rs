@@ -41,20 +41,30 @@ impl Agreement {
         } else {
             ("--allow", "")
         };
-        let question = format!("Do you want to {action}{warning}?");
-        // Nobody may be asked about a preview that they were not shown.
-        let answer = match io::stdout().is_terminal() && !context.json {
-            // On another thread, so that Ctrl-C still clears away what was staged.
-            true => tokio::task::spawn_blocking(move || terminal::confirm(&question)).await??,
-            false => None,
-        };
-        match answer {
-            Some(true) => return Ok(Some(needed)),
-            Some(false) => note!("Nothing was changed."),
-            None => note!("Nothing was changed. To {action}{warning}, add {option}."),
-        }
-        Ok(None)
+        Ok(ask(context, &format!("{action}{warning}"), option).await?.then_some(needed))
     }
+
+    /// As if `--trust` were the only option.
+    pub fn trusting(trust: bool) -> Self {
+        Self { allow: false, trust }
+    }
+}
+
+/// Asks on a terminal. Elsewhere it says which `option` answers, and that is a no.
+pub async fn ask(context: &Context, action: &str, option: &str) -> anyhow::Result<bool> {
+    let question = format!("Do you want to {action}?");
+    // Nobody may be asked about a preview that they were not shown.
+    let answer = match io::stdout().is_terminal() && !context.json {
+        // On another thread, so that Ctrl-C still clears away what was staged.
+        true => tokio::task::spawn_blocking(move || terminal::confirm(&question)).await??,
+        false => None,
+    };
+    match answer {
+        Some(true) => {}
+        Some(false) => note!("Nothing was changed."),
+        None => note!("Nothing was changed. To {action}, add {option}."),
+    }
+    Ok(answer == Some(true))
 }
 
 /// What is asked for comes last, so that no amount of the plugin's own text scrolls it away.

@@ -13,6 +13,9 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::status_line;
 use crate::terminal::{self, note};
 
+/// What an error calls standard output.
+pub const OUTPUT: &str = "the output";
+
 #[derive(Clone, Copy)]
 pub enum Exit {
     Done = 0,
@@ -127,10 +130,11 @@ impl Context {
 
     pub fn report(&self, error: &anyhow::Error) -> Exit {
         // The reader, such as `head`, has all that it wants.
-        if error
-            .downcast_ref::<io::Error>()
-            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-        {
+        let cause = match error.downcast_ref() {
+            Some(Error::Io { cause, path, .. }) if path.as_os_str() == OUTPUT => Some(cause),
+            _ => error.downcast_ref::<io::Error>(),
+        };
+        if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
             return Exit::Done;
         }
         for line in format!("{error:#}").lines() {
@@ -146,12 +150,21 @@ impl Context {
 
 /// Drops `work` on Ctrl-C or SIGTERM, so that calls are recorded and half-done work is undone.
 pub async fn unless_interrupted<T>(work: impl Future<Output = T>) -> io::Result<Option<T>> {
+    Ok(tokio::select! {
+        biased;
+        () = interruption()? => None,
+        result = work => Some(result),
+    })
+}
+
+/// Is ready on Ctrl-C or SIGTERM, which from now on do not end the process.
+pub fn interruption() -> io::Result<impl Future<Output = ()>> {
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(tokio::select! {
-    biased;
-    _ = interrupt.recv() => None,
-    _ = terminate.recv() => None,
-    result = work => Some(result),
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
     })
 }

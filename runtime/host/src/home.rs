@@ -107,6 +107,11 @@ impl Home {
         self.0.join("daemon")
     }
 
+    /// Imported conversations.
+    pub fn history(&self) -> PathBuf {
+        self.0.join("history")
+    }
+
     pub fn audit(&self) -> PathBuf {
         self.0.join("audit")
     }

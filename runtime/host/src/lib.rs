@@ -40,6 +40,7 @@ pub mod daemon;
 mod dependencies;
 mod error;
 mod grants;
+pub mod history;
 mod home;
 pub mod hooks;
 mod host;

@@ -8,7 +8,7 @@ use crate::declared::CLAUDE_MANIFEST;
 use crate::diagnostic::Report;
 use crate::fields::Object;
 use crate::files::{Files, read_json_bytes};
-use crate::kiki::Kiki;
+use crate::kiki::{Kiki, SessionSource};
 use crate::unsandboxed::{self, Unsandboxed, has_command_tools};
 use crate::{
     Declared, Diagnostic, Diagnostics, Dialect, Extension, McpServer, Metadata, PluginId, Settings,
@@ -97,6 +97,14 @@ impl Manifest {
         let entrys =
             self.kiki.iter().filter(|_| self.extension.is_none()).map(|kiki| &kiki.settings);
         own.chain(entrys).chain(self.declared.iter().map(|declared| &declared.settings))
+    }
+
+    /// The sources of conversations that it runs.
+    pub fn session_sources(&self) -> &[SessionSource] {
+        self.kiki
+            .as_ref()
+            .filter(|kiki| kiki.entry.is_some())
+            .map_or(&[], |kiki| &kiki.session_sources)
     }
 
     /// For each dialect whose agents name Python tools, the server that stands for them.

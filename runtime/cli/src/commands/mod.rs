@@ -11,6 +11,7 @@ mod daemon;
 mod doctor;
 mod enable;
 mod grant;
+mod history;
 mod hook;
 mod info;
 mod install;
@@ -123,6 +124,9 @@ pub enum Verb {
     Revoke(grant::Change),
     /// Load a project's own skills and agents
     Trust(trust::Trust),
+    /// Import conversations from other tools, to read or to carry on with
+    #[command(subcommand)]
+    History(history::History),
     /// Show what each call used and was refused
     #[command(after_help = "Example: plugpen audit fetch --refused --since 2h")]
     Audit(audit::Audit),
@@ -179,6 +183,7 @@ impl Verb {
             Self::Panel(command) => command.run(context).await,
             Self::Prerequisites(command) => stoppable(command.run(context)).await,
             Self::Daemon(command) => command.run(context).await,
+            Self::History(command) => Box::pin(command.run(context)).await,
             Self::Audit(command) => command.run(context),
             Self::Logs(Plugin { id }) => logs::run(context, &id),
             Self::Build(command) => command.run(context).await,

@@ -55,7 +55,7 @@ fn item(Item { place, message, evidence, is_new }: &Item) -> String {
 }
 
 /// Ordinary words stay as they are, and each run of others is set as code, where nothing is linked.
-fn inline(text: &str) -> String {
+pub fn inline(text: &str) -> String {
     let is_ordinary = |word: &str| {
         let word =
             word.trim_start_matches(['(', '"']).trim_end_matches([')', '"', ',', '.', ':', ';']);

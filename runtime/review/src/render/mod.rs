@@ -13,7 +13,7 @@ mod terminal;
 
 use plugpen_manifest::text;
 
-pub use self::markdown::markdown;
+pub use self::markdown::{inline as markdown_line, markdown};
 pub use self::rules::{rule_list, rules};
 pub use self::sarif::sarif;
 pub use self::terminal::Terminal;
@@ -81,11 +81,13 @@ fn more(count: usize) -> Block {
     Block::Aside(format!("and {count} more, which --all shows"))
 }
 
-fn counted(count: usize, noun: &str) -> String {
+/// Such as `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn size(bytes: u64) -> String {
+/// Such as `1.5 KiB`.
+pub fn size(bytes: u64) -> String {
     match bytes {
         ..1024 => format!("{bytes} B"),
         1024..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),

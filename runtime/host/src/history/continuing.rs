@@ -1,0 +1,1 @@
+//! Hands a session to an agent.
