@@ -4,6 +4,8 @@
 mod claude;
 mod codex;
 mod custom;
+mod document;
+mod fields;
 mod grok;
 mod kimi;
 mod opencode;
