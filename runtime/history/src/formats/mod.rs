@@ -10,6 +10,7 @@ mod grok;
 mod kimi;
 mod opencode;
 mod pi;
+mod replay;
 
 use std::path::{Path, PathBuf};
 
