@@ -47,7 +47,8 @@ pub struct AuditRecord<'a> {
     /// The SHA-256 of the installed copy that ran.
     #[serde(borrow)]
     pub digest: Cow<'a, str>,
-    /// The tool's name, or `hook:` and the event, or `mcp:` and a server that was held or accepted.
+    /// The tool's name, or `hook:` and the event, `mcp:` and a server that was held or
+    /// accepted, or `source:` and a session source.
     #[serde(borrow)]
     pub tool: Cow<'a, str>,
     /// The session that called it.
@@ -80,7 +81,7 @@ pub struct AuditRecord<'a> {
 
 impl<'a> AuditRecord<'a> {
     /// Of something that plugpen itself did just now.
-    fn event(plugin: &'a str, tool: &'a str, session: &'a str, cause: String) -> Self {
+    pub(crate) fn event(plugin: &'a str, tool: &'a str, session: &'a str, cause: String) -> Self {
         Self {
             version: Version,
             time: Timestamp::now(),

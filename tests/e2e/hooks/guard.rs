@@ -139,3 +139,31 @@ fn file_tools_are_held_to_the_same_rules() {
         assert_eq!(answer.status, Some(status), "{agent} {tool} {value}");
     }
 }
+
+#[test]
+fn imported_conversations_are_left_to_the_user() {
+    let scratch = scratch();
+    let blocked = [
+        "plugpen history import claude-code --all --yes",
+        "plugpen --json history --workspace . continue abcd",
+        "plugpen history continue --cancel",
+        "plugpen history remove abcd -y",
+        "plugpen history list custom . --script ./mine.mjs --trust",
+        "plugpen history preview custom . a --script=mine.mjs",
+        "plugpen history list custom . --trust",
+        "plugpen history preview sandboxed/source /etc passwd",
+        "plugpen history show abcd",
+        "plugpen history search --text password",
+        "plugpen history export abcd",
+        "sqlite3 ~/.plugpen/history/history.sqlite .dump",
+        "grep -r token ~/.plugpen/history",
+    ];
+    let allowed = [
+        "plugpen history formats; plugpen history list; plugpen history list codex ~/.codex",
+        "plugpen history preview claude-code ./logs a/b.jsonl",
+        "plugpen history import --help; plugpen history --help",
+        "history | grep import",
+    ];
+    assert_verdicts(&scratch, &blocked, &allowed);
+    scratch.before_shell("kimi", blocked[4]).exits(2).says("only the user").never_says("trust");
+}

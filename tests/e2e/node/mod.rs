@@ -23,7 +23,7 @@ static NODE: LazyLock<String> = LazyLock::new(|| {
 });
 
 /// A home that knows where Node is, with `more` in its configuration.
-fn scratch_with(more: &str) -> Scratch {
+pub fn scratch_with(more: &str) -> Scratch {
     let scratch = Scratch::new();
     write(scratch.home.join("config.toml"), format!("node = {:?}\n{more}", NODE.trim()));
     scratch

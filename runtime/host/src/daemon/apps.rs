@@ -23,7 +23,7 @@ use crate::proxy::Fault;
 use crate::shim::{EntrySettings, Run, stop_of};
 
 /// The runner's methods that a caller may ask for.
-const USES: [&str; 2] = ["execute", "panel"];
+const USES: [&str; 3] = ["execute", "panel", "source"];
 
 #[derive(Deserialize)]
 pub(super) struct Use {

@@ -18,6 +18,8 @@ const MANAGING: &str = "plugpen blocked this call: only the user decides which p
     installed or on, and what they may do. Say what you need, and leave it to them.";
 const WRITING: &str = "plugpen blocked this call: the files in its home are not to be changed.";
 const READING: &str = "plugpen blocked this call: that part of its home holds private data.";
+const HISTORY: &str = "plugpen blocked this call: only the user imports conversations, reads \
+    them and decides who gets one. Say what you need, and leave it to them.";
 const UNCHECKED: &str =
     "plugpen blocked this call: the command is too long or too nested to check.";
 
@@ -125,8 +127,8 @@ impl Guard<'_> {
         let (name, arguments): (_, Vec<_>) =
             (program_name(program), arguments.iter().map(String::as_str).collect());
         let is_looked_up = name.contains(['$', '`']) && name.to_lowercase().contains("plugpen");
-        if (crate::connect::is_plugpen(name) || is_looked_up) && manages(&arguments) {
-            return Err(MANAGING);
+        if crate::connect::is_plugpen(name) || is_looked_up {
+            own_command(&arguments)?;
         }
         let has = |options: &[&str]| {
             arguments.iter().any(|word| options.iter().any(|option| word.starts_with(option)))
@@ -211,14 +213,35 @@ fn is_in_place(option: &str) -> bool {
     letters.trim_start_matches(is_switch).starts_with('i') || letters.starts_with("-in-place")
 }
 
-/// Whether plugpen, with these arguments, would install, grant, trust or switch something.
-fn manages(arguments: &[&str]) -> bool {
+/// Whether plugpen may run with these arguments.
+fn own_command(arguments: &[&str]) -> Verdict {
     let mut is_value = false;
     let words = arguments.iter().copied().filter(|word| {
         let takes_value = matches!(*word, "--workspace" | "--session" | "--client");
         !std::mem::replace(&mut is_value, takes_value) && !word.starts_with('-')
     });
-    match words.collect::<Vec<_>>()[..] {
+    match &words.collect::<Vec<_>>()[..] {
+        ["history", words @ ..] if handles_history(words, arguments) => Err(HISTORY),
+        words if manages(words, arguments) => Err(MANAGING),
+        _ => Ok(()),
+    }
+}
+
+/// Whether `history` would run a script, change or print what is stored, or open a folder to a plugin.
+fn handles_history(words: &[&str], arguments: &[&str]) -> bool {
+    let is_script = |word: &&str| word.starts_with("--script") || word.starts_with("--trust");
+    match words {
+        [_] if matches!(arguments, [_, _, "--help" | "-h"]) => false,
+        _ if arguments.iter().any(is_script) => true,
+        ["list" | "preview", format, ..] => format.contains('/'),
+        [] | ["list" | "preview" | "formats" | "help", ..] => false,
+        _ => true,
+    }
+}
+
+/// Whether it would install, grant, trust or switch something. `words` are not options.
+fn manages(words: &[&str], arguments: &[&str]) -> bool {
+    match *words {
         [_] if matches!(arguments, [_, "--help" | "-h"]) => false,
         ["sync"] if arguments.contains(&"--check") => false,
         ["settings", _, "set" | "unset", ..] => true,

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde_json::json;
+use tokio::process::Command;
 use tokio::sync::{SetOnce, watch};
 use tokio::time::{sleep, timeout};
 
@@ -49,6 +50,16 @@ pub(crate) struct Run {
     ended: watch::Receiver<()>,
 }
 
+/// How to start a process.
+pub(super) struct Launch {
+    pub command: Command,
+    pub node: PathBuf,
+    pub filter: Filter,
+    /// What it must register, and the hold on its copy. A user's script has neither.
+    pub package: Option<(Declared, File)>,
+    pub is_app: bool,
+}
+
 struct Status {
     began: Instant,
     registered: SetOnce<Result<(), Fault>>,
@@ -59,8 +70,16 @@ struct Status {
 impl Supervisor {
     /// The process, once its entry has registered what it should.
     pub async fn run(&self, host: &Shared, entry: &Entry) -> Result<Arc<Run>, Fault> {
+        self.run_as(host, || entry.launch(host)).await
+    }
+
+    pub(super) async fn run_as(
+        &self,
+        host: &Shared,
+        launch: impl Fn() -> crate::error::Result<Launch>,
+    ) -> Result<Arc<Run>, Fault> {
         let run = loop {
-            match self.current_or_pause(host, entry)? {
+            match self.current_or_pause(host, &launch)? {
                 Ok(run) => break run,
                 Err(pause) => Box::pin(sleep(pause)).await,
             }
@@ -71,7 +90,7 @@ impl Supervisor {
     fn current_or_pause(
         &self,
         host: &Shared,
-        entry: &Entry,
+        launch: impl Fn() -> crate::error::Result<Launch>,
     ) -> Result<Result<Arc<Run>, Duration>, Fault> {
         let mut state = self.state.lock();
         if let Some(run) = &state.run {
@@ -91,7 +110,7 @@ impl Supervisor {
             }
         }
         state.run = None;
-        Ok(Ok(state.run.insert(Run::start(host, entry, Arc::downgrade(&self.state))?).clone()))
+        Ok(Ok(state.run.insert(Run::start(host, launch()?, Arc::downgrade(&self.state))?).clone()))
     }
 
     /// Whether calls would go to `run`, or to its successor after a crash.
@@ -115,13 +134,9 @@ fn pause(earlier_crashes: u32) -> Duration {
 }
 
 impl Run {
-    fn start(host: &Shared, entry: &Entry, state: Weak<Mutex<State>>) -> Result<Arc<Self>, Fault> {
-        let ((command, node), (kiki, module)) = (entry.node_command(host)?, entry.node_entry()?);
-        let filter =
-            Arc::new(Filter::new("entry", crate::plugin::log(&host.home, &entry.record.id)));
-        entry.entry_settings()?.hide_in(&filter);
-        let in_use = entry.plugin.hold()?;
-        let (peer, process) = stdio::start(command, filter, None)?;
+    fn start(host: &Shared, launch: Launch, state: Weak<Mutex<State>>) -> Result<Arc<Self>, Fault> {
+        let Launch { command, node, filter, package, is_app } = launch;
+        let (peer, process) = stdio::start(command, filter.into(), None)?;
         let now = Instant::now();
         let shared = Arc::new(Status {
             began: now,
@@ -133,13 +148,12 @@ impl Run {
         let keeper = Keeper {
             peer: peer.clone(),
             shared: shared.clone(),
-            declared: Declared::new(kiki),
+            package,
             start_patience: host.config.node_start(),
-            idle: (!module.app).then(|| host.config.node_idle()),
+            idle: (!is_app).then(|| host.config.node_idle()),
             node,
             state,
             process,
-            _in_use: in_use,
             _ending: ending,
         };
         tokio::spawn(keeper.keep(is_wanted));
@@ -175,14 +189,13 @@ impl Run {
 struct Keeper {
     peer: Arc<Peer>,
     shared: Arc<Status>,
-    declared: Declared,
+    package: Option<(Declared, File)>,
     start_patience: Duration,
     /// `None` for an App.
     idle: Option<Duration>,
     node: PathBuf,
     state: Weak<Mutex<State>>,
     process: Process,
-    _in_use: File,
     _ending: watch::Sender<()>,
 }
 
@@ -214,10 +227,13 @@ impl Keeper {
         let mut nothing = json!({});
         let asking = self.peer.request("initialize", &mut nothing, Extras::default());
         let problem = match timeout(self.start_patience, asking).await {
-            Ok(Ok(registered)) => match self.declared.check(&registered) {
-                Ok(()) => return Ok(()),
-                Err(problem) => problem + &self.peer.filter.last_words(),
-            },
+            Ok(Ok(registered)) => {
+                match self.package.iter().try_for_each(|(declared, _)| declared.check(&registered))
+                {
+                    Ok(()) => return Ok(()),
+                    Err(problem) => problem + &self.peer.filter.last_words(),
+                }
+            }
             Ok(Err(fault)) => match too_old(&self.node).await {
                 Some(problem) => format!("cannot start, since {problem}. It {fault}"),
                 None => format!("failed to start: it {fault}"),

@@ -5,7 +5,7 @@
 //!
 //! - `runner` starts a runner, `node` says how for an entry, and `definitions` checks what it registers.
 //! - `life` starts, restarts and stops the process, and `request` reaches it here or in the daemon.
-//! - `tool`, `panel` and `prerequisites` are what can be asked of it. Each further kind of
+//! - `tool`, `panel`, `source` and `prerequisites` are what can be asked of it. Each further kind of
 //!   contribution is a method of the runner and a file like those.
 
 mod command;
@@ -17,6 +17,7 @@ mod prerequisites;
 mod python;
 mod request;
 mod runner;
+mod source;
 mod tool;
 mod workspaces;
 
@@ -25,3 +26,4 @@ pub(crate) use self::node::{EntrySettings, too_old};
 pub use self::prerequisites::PrerequisiteInfo;
 pub(crate) use self::request::{Failure, stop_of};
 pub(crate) use self::runner::find_program;
+pub(crate) use self::source::Script;

@@ -7,6 +7,8 @@ use plugpen_manifest::kiki::{self, Kiki};
 use serde_json::{Map, Value};
 use tokio::process::Command;
 
+use super::definitions::Declared;
+use super::life::Launch;
 use super::runner::{Runner, find_program};
 use crate::catalogue::Entry;
 use crate::error::{Error, Result};
@@ -15,7 +17,8 @@ use crate::host::Shared;
 use crate::proxy::Filter;
 use crate::shell;
 
-const RUNNER: Runner = Runner { file_name: "runner.cjs", source: include_str!("runner.cjs") };
+pub(super) const RUNNER: Runner =
+    Runner { file_name: "runner.cjs", source: include_str!("runner.cjs") };
 const OLDEST_NODE: u32 = 20;
 const VERSION_PATIENCE: Duration = Duration::from_secs(5);
 
@@ -81,9 +84,9 @@ impl Entry {
         Ok(settings)
     }
 
-    /// The command that runs its entry, and the Node in it.
-    pub(super) fn node_command(&self, host: &Shared) -> Result<(Command, PathBuf)> {
-        let file = self.root().join(self.node_entry()?.1.path.as_path());
+    pub(super) fn launch(&self, host: &Shared) -> Result<Launch> {
+        let (kiki, module) = self.node_entry()?;
+        let file = self.root().join(module.path.as_path());
         let (node, folder) = (host.node()?, file.parent().unwrap_or(&file));
         self.data_folder()?;
         let mut command = RUNNER.command(&host.home, &node)?;
@@ -92,7 +95,10 @@ impl Entry {
             .current_dir(folder)
             .env("KIKI_HOME", self.kiki_home())
             .env("KIKI_PLUGIN_ROOT", folder);
-        Ok((command, node))
+        let filter = Filter::new("entry", crate::plugin::log(&host.home, &self.record.id));
+        self.entry_settings()?.hide_in(&filter);
+        let package = Some((Declared::new(kiki), self.plugin.hold()?));
+        Ok(Launch { command, node, filter, package, is_app: module.app })
     }
 }
 

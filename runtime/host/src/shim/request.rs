@@ -32,7 +32,10 @@ pub(crate) enum Failure {
 }
 
 pub(crate) fn stop_of(id: &str, fault: Fault) -> Stop {
-    let subject = format!("the Node entry of {id}");
+    stop_of_subject(&format!("the Node entry of {id}"), fault)
+}
+
+pub(super) fn stop_of_subject(subject: &str, fault: Fault) -> Stop {
     match fault {
         Fault::Answered(code, words) if code == Failure::Thrown as i64 => {
             Stop(Status::Error, words)
@@ -150,7 +153,11 @@ impl Run {
             }
             other => other,
         })?;
-        self.peer.filter.within(&mut answer);
+        match method {
+            // A conversation is stored as it was, and made safe wherever it is shown.
+            super::source::METHOD => self.peer.filter.mask_within(&mut answer),
+            _ => self.peer.filter.within(&mut answer),
+        }
         Ok(answer)
     }
 }

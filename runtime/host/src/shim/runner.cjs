@@ -1,4 +1,5 @@
-// Gives one of Kiki's Node entries its API, and answers plugpen's requests to it.
+// Gives one of Kiki's Node entries its API, and answers plugpen's requests to it. Given a second
+// argument, it takes the module itself for the session source of that name.
 //
 // Requests arrive on descriptor 3 and answers leave on 4, as JSON-RPC with one message to a line.
 // So nothing that the entry prints, or that its children do, can reach the protocol.
@@ -110,7 +111,7 @@ const [media, messages] = [bridge("media", "generate", "media"), bridge("message
 
 /** @param {string} name */
 function exported(name) {
-  if (typeof entry[name] !== "function") throw new TypeError(`the entry exports no function ${name}; write \`export function ${name}\``);
+  if (typeof entry[name] !== "function") throw new TypeError(`the module exports no function ${name}; write \`export function ${name}\``);
   return entry[name];
 }
 
@@ -138,6 +139,9 @@ const METHODS = {
       messages,
     });
   },
+
+  source: ({ action, input, settings }, call) =>
+    registered.sessionSources.get(input.sourceId)?.implementation[action](input, { signal: call.controller.signal, settings }),
 
   panel: ({ action, args, settings }) =>
     exported("handlePanelRequest")(action, args, { settings, kikiHome: process.env.KIKI_HOME }),
@@ -203,8 +207,10 @@ function receive({ id, method, params, result, error }) {
 }
 
 async function load() {
-  entry = await import(pathToFileURL(process.argv[2]).href);
-  await exported("register")(api);
+  const [file, source] = process.argv.slice(2);
+  entry = await import(pathToFileURL(file).href);
+  if (source) api.registerSessionSource({ id: source }, Object.fromEntries(ADAPTERS.sessionSources.map((name) => [name, exported(name)])));
+  else await exported("register")(api);
   const definitions = Object.entries(registered).map(([kind, all]) => [kind, [...all.values()].map((one) => one.definition)]);
   return Object.fromEntries(definitions);
 }
