@@ -7,6 +7,7 @@ use std::path::Path;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::fields::first_bytes;
 use super::{Opened, Rows};
 use crate::error::{Result, refuse};
 use crate::lines::BOM;
@@ -14,11 +15,9 @@ use crate::output::Output;
 use crate::{Error, Losses, json};
 
 const MAX_BYTES: u64 = 64 << 20;
-/// How much of a document is searched for a title in a list.
-const GLANCE_BYTES: u64 = 8 << 10;
 /// Text that is not JSON and has none of these was never a conversation.
 const SIGNS: [&str; 4] = [r#""role""#, r#""messages""#, r#""info""#, r#""sessionID""#];
-/// OpenCode has printed this ahead of the JSON.
+/// OpenCode has printed this ahead of the JSON, after whatever its plugins print.
 pub(super) const BANNER: &str = "Exporting session";
 
 pub(super) struct Document {
@@ -60,10 +59,9 @@ impl Document {
 }
 
 fn explain(text: &str, error: &serde_json::Error) -> Error {
-    let start = text.trim_start();
-    Error::Refused(if start.is_empty() {
+    Error::Refused(if text.trim().is_empty() {
         "it is empty; export it again".into()
-    } else if start.starts_with(BANNER) {
+    } else if text.split('{').next().is_some_and(|ahead| ahead.contains(BANNER)) {
         format!("it has a banner, `{BANNER}`, ahead of the JSON; delete all before the first `{{`")
     } else if error.is_eof() {
         format!(
@@ -93,14 +91,14 @@ impl<T: Send, F: FnMut(T, &mut Output) + Send> Rows for Items<T, F> {
     }
 }
 
-/// The first string under `key` near the start of a document, ahead of its messages.
-pub(super) fn glance(path: &Path, key: &str) -> Option<String> {
-    let mut bytes = Vec::with_capacity(GLANCE_BYTES as usize);
-    File::open(path).ok()?.take(GLANCE_BYTES).read_to_end(&mut bytes).ok()?;
+/// The string under the first of `keys` that has one near the start, ahead of the messages.
+pub(super) fn glance(path: &Path, keys: &[&str]) -> Option<String> {
+    let bytes = first_bytes(path)?;
     let text = json::repaired(&bytes);
-    let (head, key) = (text.split(r#""messages""#).next()?, format!("\"{key}\""));
-    head.split(&key).skip(1).find_map(|rest| {
-        let value = rest.trim_start().strip_prefix(':')?;
-        serde_json::Deserializer::from_str(value).into_iter().next()?.ok()
+    let head = text.split(r#""messages""#).next()?;
+    keys.iter().find_map(|key| {
+        let value = head.split_once(&format!("\"{key}\""))?.1.trim_start().strip_prefix(':')?;
+        let title: String = serde_json::Deserializer::from_str(value).into_iter().next()?.ok()?;
+        (!title.trim().is_empty()).then_some(title)
     })
 }

@@ -24,7 +24,7 @@ pub(super) static FORMAT: Format = Format {
     lists: |path| has_ending(path, ".json"),
     main_file: |path| path.into(),
     companions: |_| Vec::new(),
-    glance: |path| document::glance(path, "title"),
+    glance: |path| document::glance(path, &["title"]),
     recognises,
     open,
 };
