@@ -21,12 +21,13 @@ use crate::{Host, cache};
 
 const TARGET: &str = "wasm32-wasip2";
 /// The keys of `x-plugpen` that come from the code.
-const DEFINED: [&str; 3] = ["tools", "hooks", "settings"];
+const DEFINED: [&str; 4] = ["tools", "hooks", "sessionSources", "settings"];
 /// A call that stays within this never grows its memory, which would cost two system calls.
 const INITIAL_HEAP_BYTES: usize = 1 << 20;
 
 /// What a build made.
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Built {
     /// The plugin's name.
     pub id: PluginId,
@@ -36,6 +37,8 @@ pub struct Built {
     pub tools: Vec<String>,
     /// The events of its hooks.
     pub hooks: Vec<String>,
+    /// The ids of its session sources.
+    pub session_sources: Vec<String>,
     /// What in the manifest has no effect.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -78,11 +81,12 @@ impl Host {
             file.document.entry(Extension::KEY).or_insert(json!({})).as_object_mut()
         {
             extension.entry("component").or_insert(json!("./plugin.wasm"));
-            if matches!(exports, Exports::Hooks) {
-                extension.shift_remove("tools");
-            }
-            if !matches!(exports, Exports::Hooks | Exports::Both) {
-                extension.shift_remove("hooks");
+            for (key, is_exported) in exports.interfaces() {
+                // A plain component's author may choose among its functions.
+                let is_authors = key == "tools" && matches!(exports, Exports::Plain { .. });
+                if !is_exported && !is_authors {
+                    extension.shift_remove(key);
+                }
             }
             // Code never writes its own permissions or limits.
             extension.extend(definitions.into_iter().filter(|(key, _)| DEFINED.contains(&&**key)));
@@ -114,11 +118,14 @@ impl Host {
             .flat_map(|extension| &extension.hooks)
             .map(|hook| hook.event.to_string())
             .collect();
+        let session_sources =
+            package.manifest.session_sources().iter().map(|source| source.id.to_string()).collect();
         Ok(Built {
             id: package.manifest.metadata.id,
             component,
             tools,
             hooks,
+            session_sources,
             diagnostics: package.manifest.warnings,
         })
     }

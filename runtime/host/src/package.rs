@@ -125,23 +125,24 @@ impl Package {
 }
 
 /// What is listed must be exported. An interface with nothing listed is never run, which is only
-/// worth a warning so long as the other one is.
-fn check_interfaces(
-    extension: &Extension,
-    exports: &Exports,
-) -> Result<Option<Diagnostic>, String> {
+/// worth a warning so long as another one is.
+fn check_interfaces(extension: &Extension, exports: &Exports) -> Result<Vec<Diagnostic>, String> {
     const FIX: &str = "run `plugpen build` in the plugin's folder, and install that folder";
-    let (lists_tools, lists_hooks) = (!extension.tools.is_empty(), !extension.hooks.is_empty());
-    let absent = |key| format!("x-plugpen.{key}: the component exports no {key}; {FIX}");
-    let unlisted = |key| format!("x-plugpen.{key}: lists none of the component's {key}; {FIX}");
-    match exports {
-        Exports::Tools | Exports::Plain { .. } if lists_hooks => Err(absent("hooks")),
-        Exports::Hooks if lists_tools => Err(absent("tools")),
-        Exports::Hooks if !lists_hooks => Err(unlisted("hooks")),
-        Exports::Tools | Exports::Both if !lists_tools && !lists_hooks => Err(unlisted("tools")),
-        Exports::Both if !lists_tools => Ok(Some(warning(unlisted("tools")))),
-        Exports::Both if !lists_hooks => Ok(Some(warning(unlisted("hooks")))),
-        _ => Ok(None),
+    let Extension { tools, hooks, session_sources, .. } = extension;
+    let lists_tools = !tools.is_empty() && !matches!(exports, Exports::Plain { .. });
+    let listed = [lists_tools, !hooks.is_empty(), !session_sources.is_empty()];
+    let mut unlisted = Vec::new();
+    for ((key, is_exported), is_listed) in exports.interfaces().into_iter().zip(listed) {
+        if is_listed && !is_exported {
+            return Err(format!("x-plugpen.{key}: the component exports no {key}; {FIX}"));
+        }
+        if is_exported && !is_listed {
+            unlisted.push(format!("x-plugpen.{key}: lists none of the component's {key}; {FIX}"));
+        }
+    }
+    match unlisted.first() {
+        Some(problem) if !listed.contains(&true) => Err(problem.clone()),
+        _ => Ok(unlisted.into_iter().map(warning).collect()),
     }
 }
 

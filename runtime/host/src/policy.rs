@@ -1,11 +1,12 @@
 //! Works out what a plugin may do here: its manifest, then the user's rules, then its settings.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use plugpen_manifest::{Access, Extension, Origin, OriginSource, SecretUse};
 use plugpen_sandbox::{Capabilities, Network, Scrubber, SentSecret, Storage, View};
-use serde_json::Map;
+use serde_json::{Map, Value};
 
 use crate::catalogue::Entry;
 use crate::error::{Error, Result};
@@ -56,17 +57,7 @@ impl Entry {
     ) -> Result<Capabilities> {
         saved.check(&self.record.id, &extension.settings)?;
         let reach = self.reach(host)?;
-        let mut settings = Map::new();
-        for (name, setting) in
-            extension.settings.properties.iter().filter(|(_, setting)| !setting.secret)
-        {
-            settings.extend(
-                saved
-                    .value(name)
-                    .or(setting.default.as_ref())
-                    .map(|value| (name.clone(), value.clone())),
-            );
-        }
+        let mut settings = open_settings(extension, saved);
         let (mut values, mut sent) = (Vec::new(), Vec::new());
         for (name, usage) in &extension.permissions.secrets {
             let Some(value) = saved.secret(name) else { continue };
@@ -95,7 +86,7 @@ impl Entry {
         }
         Ok(Capabilities {
             limits: extension.limits,
-            settings: serde_json::Value::Object(settings).to_string(),
+            settings: Value::Object(settings).to_string(),
             files: View {
                 package: Some(real(self.plugin.copy.join(FILES))),
                 storage: reach.storage.then(|| Arc::new(Storage::new(real(storage)))),
@@ -107,6 +98,27 @@ impl Entry {
                 connections: self.plugin.connections.clone(),
                 ..reach.network()
             },
+        })
+    }
+
+    /// What its session sources get beside `folder` itself: its package, limits and open settings.
+    /// With no other file, network or storage, a conversation can neither leave nor linger.
+    pub fn source_capabilities(&self, host: &Shared, folder: &Path) -> Result<Capabilities> {
+        let extension = self.plugin.extension()?;
+        let saved = self.saved(extension)?.unwrap_or_default();
+        saved.check(&self.record.id, &extension.settings)?;
+        Ok(Capabilities {
+            limits: extension.limits,
+            settings: Value::Object(open_settings(extension, &saved)).to_string(),
+            files: View {
+                workspace: folder.into(),
+                grants: Vec::new(),
+                package: Some(real(self.plugin.copy.join(FILES))),
+                storage: None,
+                // What the user has revoked stays closed.
+                ..self.reach(host)?.view(host)
+            },
+            network: Network::default(),
         })
     }
 
@@ -131,8 +143,17 @@ impl Entry {
     }
 }
 
+/// The settings that are not secret: what the user saved, else the default.
+fn open_settings(extension: &Extension, saved: &Saved) -> Map<String, Value> {
+    let open = extension.settings.properties.iter().filter(|(_, setting)| !setting.secret);
+    open.filter_map(|(name, setting)| {
+        Some((name.clone(), saved.value(name).or(setting.default.as_ref())?.clone()))
+    })
+    .collect()
+}
+
 /// People move parts of a home to other disks, and the sandbox follows no link by itself.
-fn real(path: std::path::PathBuf) -> std::path::PathBuf {
+fn real(path: PathBuf) -> PathBuf {
     path.canonicalize().unwrap_or(path)
 }
 

@@ -58,6 +58,7 @@ impl Kind {
                 | McpServer
                 | PythonTool
                 | Entry
+                | SessionSource
                 | Unlisted
         )
     }
@@ -133,6 +134,9 @@ impl Manifest {
         for hook in self.extension.iter().flat_map(|extension| &extension.hooks) {
             let (event, detail) = (hook.event.to_string(), hook.to_string());
             list.add(Kind::Hook, &event, AccessLevel::Sandboxed, Some(&detail));
+        }
+        for source in self.extension.iter().flat_map(|extension| &extension.session_sources) {
+            list.add(Kind::SessionSource, &source.id, AccessLevel::Sandboxed, Some(&source.label));
         }
         if let Some(kiki) = &self.kiki {
             list.add_kiki(kiki);

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 pub use self::hook::SandboxedHook;
 use crate::diagnostic::Report;
+use crate::kiki::{Definition, SessionSource};
 use crate::{
     FolderPermission, InnerPath, Limits, OriginSource, SecretUse, SettingType, Settings, Tool,
 };
@@ -34,6 +35,9 @@ pub struct Extension {
     /// Its hooks, which can block an event or add context.
     #[serde(default)]
     pub hooks: Vec<SandboxedHook>,
+    /// Its readers of other tools' conversations, which get none of its permissions.
+    #[serde(default)]
+    pub session_sources: Vec<SessionSource>,
     /// What the user can configure.
     #[serde(default)]
     pub settings: Settings,
@@ -86,6 +90,7 @@ impl Extension {
             Ok(extension) => {
                 extension.check_tools(report);
                 extension.check_hooks(report);
+                extension.check_session_sources(report);
                 extension.settings.check(report);
                 extension.check_permissions(report);
                 Some(extension)
@@ -140,6 +145,20 @@ impl Extension {
         if self.hooks.len() > MAX_HOOKS {
             let problem = format!("has over {MAX_HOOKS} hooks; join their matchers with |");
             report.error("x-plugpen.hooks", problem);
+        }
+    }
+
+    fn check_session_sources(&self, report: &mut Report) {
+        if self.session_sources.len() > SessionSource::LIMIT {
+            let problem = format!("has over {} sources; split the plugin", SessionSource::LIMIT);
+            return report.error("x-plugpen.sessionSources", problem);
+        }
+        let mut ids = HashSet::new();
+        for (index, id) in self.session_sources.iter().map(Definition::id).enumerate() {
+            if !ids.insert(id) {
+                let problem = format!("\"{id}\" is used twice; rename one of the sources");
+                report.error(&format!("x-plugpen.sessionSources[{index}].id"), problem);
+            }
         }
     }
 

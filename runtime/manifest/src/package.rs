@@ -101,6 +101,9 @@ impl Manifest {
 
     /// The sources of conversations that it runs.
     pub fn session_sources(&self) -> &[SessionSource] {
+        if let Some(extension) = &self.extension {
+            return &extension.session_sources;
+        }
         self.kiki
             .as_ref()
             .filter(|kiki| kiki.entry.is_some())

@@ -65,6 +65,13 @@ pub enum Exports {
     Hooks,
     /// Both of those.
     Both,
+    /// plugpen's `session-sources` interface, whose sources the manifest lists.
+    Sources {
+        /// Whether it has `tools` too.
+        tools: bool,
+        /// Whether it has `hooks` too.
+        hooks: bool,
+    },
     /// Ordinary functions.
     Plain {
         /// A definition for each, in the manifest's shape.
@@ -72,6 +79,20 @@ pub enum Exports {
         /// What the author should know, such as a function that cannot be a tool.
         warnings: Vec<String>,
     },
+}
+
+impl Exports {
+    /// Each key of `x-plugpen` that lists what an interface offers, and whether it has that interface.
+    pub fn interfaces(&self) -> [(&'static str, bool); 3] {
+        let (tools, hooks, sources) = match *self {
+            Self::Tools => (true, false, false),
+            Self::Hooks => (false, true, false),
+            Self::Both => (true, true, false),
+            Self::Sources { tools, hooks } => (tools, hooks, true),
+            Self::Plain { .. } => (false, false, false),
+        };
+        [("tools", tools), ("hooks", hooks), ("sessionSources", sources)]
+    }
 }
 
 /// Loads compiled components.

@@ -146,6 +146,11 @@ impl Journal {
         Activity { log: entries.log.take(), ..std::mem::take(&mut entries.activity) }
     }
 
+    /// What has been refused so far, in order.
+    pub fn refusals(&self) -> Vec<Refusal> {
+        self.entries().activity.refused.clone()
+    }
+
     /// Records a refusal.
     pub fn refuse(&self, target: Target, reason: Reason) {
         let Activity { refused, omitted, .. } = &mut self.entries().activity;

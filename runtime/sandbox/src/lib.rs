@@ -3,6 +3,7 @@
 //! This crate is the trusted base. It trusts its caller to hand over no more than the user
 //! allowed, in a [`View`] of files and a [`Network`], and it trusts nothing that a guest does.
 //! Every call gets a fresh instance, and all that it used or was refused lands in a [`Journal`].
+//! Only a [`source`] keeps its instance from one step to the next.
 //!
 //! Calls need a Tokio runtime with its time and I/O drivers on.
 
@@ -20,6 +21,7 @@ mod plain;
 mod program;
 mod reliance;
 mod schedule;
+pub mod source;
 mod state;
 mod ticker;
 

@@ -13,7 +13,7 @@ use crate::linker::bindings::exports::plugpen::plugin::tools;
 use crate::schedule::Lane;
 use crate::state::{MAX_HANDLES, State};
 use crate::ticker::Ticker;
-use crate::{Exports, Failure, Grant, Journal, Network, Verdict, View, linker, plain};
+use crate::{Exports, Failure, Grant, Journal, Network, Verdict, View, linker, plain, source};
 
 const TOOLS_INTERFACE: &str = "plugpen:plugin/tools@0.1.0";
 const HOOKS_INTERFACE: &str = "plugpen:plugin/hooks@0.1.0";
@@ -119,45 +119,57 @@ impl Content {
 }
 
 /// One of plugpen's interfaces, as a component exports it.
-struct Interface {
-    run: ComponentExportIndex,
+pub(crate) struct Interface<const N: usize = 1> {
+    pub functions: [ComponentExportIndex; N],
     describe: ComponentExportIndex,
 }
 
-impl Interface {
-    fn find(component: &Component, name: &str, run: &str) -> wasmtime::Result<Option<Self>> {
+impl<const N: usize> Interface<N> {
+    fn find(
+        component: &Component,
+        name: &str,
+        functions: [&str; N],
+    ) -> wasmtime::Result<Option<Self>> {
         let Some(interface) = component.get_export_index(None, name) else { return Ok(None) };
         let function = |function| {
             let index = component.get_export_index(Some(&interface), function);
             index.ok_or_else(|| wasmtime::format_err!("its {name} has no `{function}`"))
         };
-        Ok(Some(Self { run: function(run)?, describe: function("describe")? }))
+        let describe = function("describe")?;
+        let mut found = [describe; N];
+        for (index, name) in found.iter_mut().zip(functions) {
+            *index = function(name)?;
+        }
+        Ok(Some(Self { functions: found, describe }))
     }
 }
 
 /// A component that is ready to be called.
 pub struct Program {
-    linked: InstancePre<State>,
+    pub(crate) linked: InstancePre<State>,
     tools: Option<Interface>,
     hooks: Option<Interface>,
-    /// Its functions, if it has neither interface.
+    pub(crate) sources: Option<Interface<3>>,
+    /// Its functions, if it has none of those interfaces.
     plain: Option<Vec<plain::Function>>,
     opens_files: bool,
-    ticker: Arc<Ticker>,
+    pub(crate) ticker: Arc<Ticker>,
 }
 
 impl Program {
     pub(crate) fn new(linked: InstancePre<State>, ticker: Arc<Ticker>) -> wasmtime::Result<Self> {
         let component = linked.component();
-        let tools = Interface::find(component, TOOLS_INTERFACE, "call")?;
-        let hooks = Interface::find(component, HOOKS_INTERFACE, "run")?;
-        let is_plain = tools.is_none() && hooks.is_none();
+        let tools = Interface::find(component, TOOLS_INTERFACE, ["call"])?;
+        let hooks = Interface::find(component, HOOKS_INTERFACE, ["run"])?;
+        let sources = Interface::find(component, source::INTERFACE, source::FUNCTIONS)?;
+        let is_plain = tools.is_none() && hooks.is_none() && sources.is_none();
         let plain = is_plain.then(|| plain::functions(component)).transpose()?;
         Ok(Self {
             opens_files: linker::opens_files(component),
             linked,
             tools,
             hooks,
+            sources,
             plain,
             ticker,
         })
@@ -165,6 +177,9 @@ impl Program {
 
     pub(crate) fn exports(&self) -> Exports {
         match (&self.tools, &self.hooks) {
+            (tools, hooks) if self.sources.is_some() => {
+                Exports::Sources { tools: tools.is_some(), hooks: hooks.is_some() }
+            }
             (Some(_), Some(_)) => Exports::Both,
             (Some(_), None) => Exports::Tools,
             (None, Some(_)) => Exports::Hooks,
@@ -208,7 +223,10 @@ impl Program {
             let result = async {
                 let instance = program.linked.instantiate_async(&mut store).await?;
                 let mut texts = Vec::new();
-                for Interface { describe, .. } in program.tools.iter().chain(&program.hooks) {
+                let others = program.tools.iter().chain(&program.hooks).map(|it| it.describe);
+                let all: Vec<_> =
+                    others.chain(program.sources.as_ref().map(|it| it.describe)).collect();
+                for describe in &all {
                     let describe =
                         instance.get_typed_func::<(), (String,)>(&mut store, describe)?;
                     texts.push(describe.call_async(&mut store, ()).await?.0);
@@ -244,7 +262,7 @@ impl Program {
         name: &str,
         json: &str,
     ) -> wasmtime::Result<T> {
-        let Some(Interface { run, .. }) = interface else {
+        let Some(Interface { functions: [run], .. }) = interface else {
             wasmtime::bail!("it does not export the interface that `{name}` needs");
         };
         let instance = self.linked.instantiate_async(&mut *store).await?;
@@ -266,7 +284,7 @@ impl Program {
     {
         let (limits, deadline, lane) = (call.capabilities.limits, call.deadline, Lane::default());
         let ticking = self.ticker.start().map_err(|error| Failure::Crash(error.to_string()))?;
-        let store = self.store(State::new(call, lane.clone(), self.opens_files));
+        let store = self.store(call, lane.clone());
         let work = async move {
             let _outlive_the_store = (held, ticking);
             let (mut store, result) = enter(self, store).await;
@@ -275,7 +293,8 @@ impl Program {
         lane.run(deadline, work).await.unwrap_or(Err(Failure::Limit(Limit::Timeout, limits)))
     }
 
-    fn store(&self, state: State) -> Store<State> {
+    pub(crate) fn store(&self, call: Call, lane: Lane) -> Store<State> {
+        let state = State::new(call, lane, self.opens_files);
         let output = state.capabilities.limits.bytes(Limit::Output) as usize;
         let mut store = Store::new(self.linked.engine(), state);
         store.limiter_async(|state| &mut state.limiter);
@@ -293,7 +312,7 @@ impl Program {
 }
 
 /// Keeps the files that a guest left open only if it returned by itself, within its limits.
-fn finish<T>(state: &mut State, result: wasmtime::Result<T>) -> Result<T, Failure> {
+pub(crate) fn finish<T>(state: &mut State, result: wasmtime::Result<T>) -> Result<T, Failure> {
     let mut entries = state.journal.entries();
     if let Some(failure) = entries.failure.take() {
         return Err(failure);

@@ -14,7 +14,11 @@ impl Build {
     pub async fn run(self, context: &Context) -> anyhow::Result<Exit> {
         context.print(&context.host()?.build(&self.dir).await?, |built| {
             built.diagnostics.iter().try_for_each(|diagnostic| say!("{diagnostic}"))?;
-            let parts = [("the tools", &built.tools), ("hooks on", &built.hooks)];
+            let parts = [
+                ("the tools", &built.tools),
+                ("hooks on", &built.hooks),
+                ("the session sources", &built.session_sources),
+            ];
             let parts = parts.iter().filter(|(_, names)| !names.is_empty());
             let parts: Vec<_> =
                 parts.map(|(what, names)| format!("{what}: {}", names.join(", "))).collect();

@@ -21,6 +21,8 @@ pub(crate) struct Receipt<'a> {
     /// What its arguments named.
     pub file_arguments: Vec<Grant>,
     pub hook: HookNotes,
+    /// No grant reaches a session source, so its refusals name no command.
+    pub takes_grants: bool,
     host: &'a Shared,
     entry: &'a Entry,
     tool: &'a str,
@@ -45,6 +47,7 @@ impl<'a> Receipt<'a> {
             capabilities: None,
             file_arguments: Vec::new(),
             hook: HookNotes::default(),
+            takes_grants: true,
             host,
             entry,
             tool,
@@ -91,7 +94,10 @@ impl<'a> Receipt<'a> {
         }
         let denials: Vec<_> = refused
             .into_iter()
-            .map(|refusal| Denial::new(refusal, &record.id, &self.host.workspace))
+            .map(|refusal| match self.takes_grants {
+                true => Denial::new(refusal, &record.id, &self.host.workspace),
+                false => Denial { refusal, allow: None },
+            })
             .collect();
         let status = if matches!(status, Status::Error | Status::Crashed) && !denials.is_empty() {
             Status::Refused

@@ -25,6 +25,7 @@ enum Kind {
     Storage,
     Sight(Sight),
     Context,
+    Import,
     Limit(Limit, u32),
     Replace(String),
     Declared(Request),
@@ -43,7 +44,7 @@ pub(crate) fn asks(manifest: &Manifest) -> Vec<Ask> {
 }
 
 fn component_asks(extension: &Extension) -> Vec<Kind> {
-    let Extension { tools, hooks, permissions, limits, .. } = extension;
+    let Extension { tools, hooks, session_sources, permissions, limits, .. } = extension;
     let mut kinds: Vec<_> = permissions.files.iter().cloned().map(Kind::Folder).collect();
     kinds.extend(permissions.network.iter().cloned().map(Kind::Origin));
     kinds.extend(
@@ -65,6 +66,7 @@ fn component_asks(extension: &Extension) -> Vec<Kind> {
     }
     kinds.extend(sights.into_iter().map(Kind::Sight));
     kinds.extend((!hooks.is_empty()).then_some(Kind::Context));
+    kinds.extend((!session_sources.is_empty()).then_some(Kind::Import));
     let raised =
         Limit::ALL.into_iter().filter(|&limit| limits.get(limit) > Limits::default().get(limit));
     kinds.extend(raised.map(|limit| Kind::Limit(limit, limits.get(limit))));
@@ -107,6 +109,7 @@ impl Ask {
             Kind::Storage => "storage".into(),
             Kind::Sight(sight) => sight.key(),
             Kind::Context => "context".into(),
+            Kind::Import => "import".into(),
             Kind::Limit(limit, value) => format!("limit:{}:{value}", limit.key()),
             Kind::Replace(source) => format!("replace:{source}"),
             Kind::Declared(request) => request.key.clone(),
@@ -132,7 +135,9 @@ impl Ask {
             (Kind::Secret { name, usage }, Kind::Secret { name: other, usage: wanted }) => {
                 (name, usage) == (other, wanted)
             }
-            (Kind::Storage, Kind::Storage) | (Kind::Context, Kind::Context) => true,
+            (Kind::Storage, Kind::Storage)
+            | (Kind::Context, Kind::Context)
+            | (Kind::Import, Kind::Import) => true,
             (Kind::Sight(wide), Kind::Sight(narrow)) => wide.includes(narrow),
             (Kind::Declared(agreed), Kind::Declared(wanted)) => agreed.key == wanted.key,
             (Kind::Limit(limit, most), Kind::Limit(other, wanted)) => {
@@ -185,6 +190,9 @@ impl fmt::Display for Ask {
             }
             Kind::Sight(sight) => sight.fmt(f),
             Kind::Context => f.write_str("add text to the conversation"),
+            Kind::Import => f.write_str(
+                "read the folder that you choose for an import, during that command only",
+            ),
             Kind::Replace(source) => write!(f, "replace the plugin from {source}"),
             Kind::Storage => {
                 f.write_str("keep data in a private folder, across calls and workspaces")

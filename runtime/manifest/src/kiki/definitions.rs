@@ -6,6 +6,7 @@ use std::num::{NonZeroU32, NonZeroU64};
 
 use serde::{Deserialize, Serialize};
 
+use crate::extension::SchemaVersion;
 use crate::fields::{Object, Text};
 use crate::{InnerPath, PluginId, ToolName};
 
@@ -142,6 +143,8 @@ pub struct MediaCapability {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with \"id\"")]
 pub struct SessionSource {
+    #[serde(default, rename = "schemaVersion")]
+    _schema_version: SchemaVersion,
     pub id: Slug,
     pub label: Text<100>,
     pub format_version: Text<100>,

@@ -13,7 +13,7 @@ use crate::files::{Expect, Files};
 use crate::{InnerPath, Settings, VersionRange};
 
 pub use definitions::*;
-use rules::Definition;
+pub(crate) use rules::Definition;
 
 /// The version of Kiki's plugin engine that plugpen stands in for.
 pub const ENGINE_VERSION: &str = "0.4.3";

@@ -17,7 +17,7 @@ const MAX_SEND_INTERVAL_MS: u16 = 60_000;
 const MAX_MEDIA_CAPABILITIES: usize = 100;
 
 /// An item of one of `x-kiki`'s lists.
-pub(super) trait Definition: DeserializeOwned {
+pub(crate) trait Definition: DeserializeOwned {
     /// How many a plugin may have.
     const LIMIT: usize = MAX_ITEMS;
 

@@ -74,6 +74,7 @@ pub(super) fn check(
     let has_files = permissions.storage
         || !permissions.files.is_empty()
         || !installed.paths.is_empty()
+        || !extension.session_sources.is_empty()
         || extension.tools.iter().any(|tool| !tool.files.is_empty());
     refused(
         opens && !has_files,

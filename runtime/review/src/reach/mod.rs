@@ -67,7 +67,10 @@ pub(crate) fn check(
     match read_component(&path, tree) {
         Ok(mut component) => {
             imports::check(extension, &component, subject.installed, remarks);
-            if !extension.tools.is_empty() || !extension.hooks.is_empty() {
+            if !extension.tools.is_empty()
+                || !extension.hooks.is_empty()
+                || !extension.session_sources.is_empty()
+            {
                 component.plain_tools.clear();
             }
             component
