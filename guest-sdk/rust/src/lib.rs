@@ -13,13 +13,14 @@
 //! # fn main() {}
 //! ```
 //!
-//! A plugin is a `cdylib`. `plugpen build` compiles it for `wasm32-wasip2` and writes its tools and
-//! [`hooks`] into the manifest. It also compiles natively, where a test calls them like any other
-//! function.
+//! A plugin is a `cdylib`. `plugpen build` compiles it for `wasm32-wasip2` and writes its tools,
+//! [`hooks`] and [`history`] sources into the manifest.
+//! It also compiles natively, where a test calls them like any other function.
 
 mod access;
 mod context;
 pub mod fs;
+pub mod history;
 pub mod hooks;
 #[cfg(feature = "http")]
 pub mod http;
@@ -45,6 +46,7 @@ const IN_SANDBOX: bool = cfg!(target_arch = "wasm32");
 /// What the macros expand to. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::history::definition::{Definition, Sources};
     pub use crate::hooks::definition::{Hook, Hooks, describe_settings, parse_payload};
     pub use crate::plugin::{Plugin, Tool, parse_arguments};
     pub use crate::schema::schema_of;
@@ -70,6 +72,20 @@ pub mod __private {
             additional_derives: [PartialEq, Eq],
             pub_export_macro: true,
             export_macro_name: "export_hooks",
+        });
+    }
+
+    pub mod source_bindings {
+        wit_bindgen::generate!({
+            path: "wit",
+            world: "source-plugin",
+            with: {
+                "plugpen:plugin/context@0.1.0": super::bindings::plugpen::plugin::context,
+                "plugpen:plugin/bulk@0.1.0": super::bindings::plugpen::plugin::bulk,
+            },
+            additional_derives: [PartialEq, Eq],
+            pub_export_macro: true,
+            export_macro_name: "export_sources",
         });
     }
 }

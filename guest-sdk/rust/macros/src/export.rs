@@ -1,4 +1,4 @@
-//! `export!`: gathers the definitions of tools and hooks, and exports them from the component.
+//! `export!`: gathers the definitions of tools, hooks and sources, and exports them from the component.
 
 use std::collections::HashSet;
 
@@ -11,11 +11,13 @@ use syn::{
 
 syn::custom_keyword!(hooks);
 syn::custom_keyword!(settings);
+syn::custom_keyword!(sources);
 
 #[derive(Default)]
 pub(crate) struct Exports {
     tools: Vec<Path>,
     hooks: Vec<Path>,
+    sources: Vec<Path>,
     settings_type: Option<Type>,
 }
 
@@ -28,6 +30,9 @@ impl Parse for Exports {
             } else if input.parse::<Option<hooks>>()?.is_some() {
                 input.parse::<Token![=]>()?;
                 exports.hooks.extend(paths(input)?);
+            } else if input.parse::<Option<sources>>()?.is_some() {
+                input.parse::<Token![=]>()?;
+                exports.sources.extend(paths(input)?);
             } else {
                 input.parse::<settings>()?;
                 input.parse::<Token![=]>()?;
@@ -37,8 +42,8 @@ impl Parse for Exports {
                 break;
             }
         }
-        if exports.tools.is_empty() && exports.hooks.is_empty() {
-            return Err(input.error("list the tools, or `hooks = ...`"));
+        if exports.tools.is_empty() && exports.hooks.is_empty() && exports.sources.is_empty() {
+            return Err(input.error("list the tools, `hooks = ...` or `sources = ...`"));
         }
         Ok(exports)
     }
@@ -55,12 +60,15 @@ fn paths(input: ParseStream) -> Result<Vec<Path>> {
     Ok(paths)
 }
 
-pub(crate) fn expand(Exports { tools, hooks, settings_type }: Exports) -> Result<TokenStream> {
+pub(crate) fn expand(
+    Exports { tools, hooks, sources, settings_type }: Exports,
+) -> Result<TokenStream> {
     let schema = settings_type.map(|name| quote!(::plugpen_sdk::__private::schema_of::<#name>));
     let (tools, hooks) = (definitions("tool", tools)?, definitions("hook", hooks)?);
     let tools = (!tools.is_empty()).then(|| export_tools(&tools, schema.as_ref()));
     let hooks = (!hooks.is_empty()).then(|| export_hooks(&hooks, schema.as_ref()));
-    Ok(quote!(#tools #hooks))
+    let sources = (!sources.is_empty()).then(|| export_sources(&sources, schema.as_ref()));
+    Ok(quote!(#tools #hooks #sources))
 }
 
 /// The paths of the constants that the attribute `kind` put beside `functions`.
@@ -133,6 +141,61 @@ fn export_hooks(hooks: &[Path], schema: Option<&TokenStream>) -> TokenStream {
         #[allow(dead_code)]
         const __HOOKS: ::plugpen_sdk::__private::Hooks =
             ::plugpen_sdk::__private::Hooks(&[#(#hooks),*]);
+
+        #component
+    }
+}
+
+fn export_sources(sources: &[Path], schema: Option<&TokenStream>) -> TokenStream {
+    let settings_schema = schema.map_or(quote!(None), |schema| quote!(Some(#schema)));
+    let component = component(
+        quote!(source_bindings),
+        quote! {
+            use ::std::option::Option;
+            use source_bindings::exports::plugpen::plugin::session_sources as wit;
+
+            impl wit::Guest for Component {
+                fn describe() -> String {
+                    __SOURCES.describe(#settings_schema)
+                }
+
+                fn discover(
+                    source: String,
+                    home: String,
+                    cursor: Option<String>,
+                ) -> Result<wit::Discovery, String> {
+                    __SOURCES.discover(&source, &home, cursor.as_deref())
+                }
+
+                fn probe(
+                    source: String,
+                    home: String,
+                    id: String,
+                    _: wit::Mode,
+                ) -> Result<wit::Outline, String> {
+                    __SOURCES.probe(&source, &home, &id)
+                }
+
+                fn parse(
+                    source: String,
+                    home: String,
+                    id: String,
+                    mode: wit::Mode,
+                    revision: String,
+                    cursor: Option<String>,
+                ) -> Result<wit::Page, String> {
+                    __SOURCES.parse(&source, &home, (id, mode, revision), cursor.as_deref())
+                }
+            }
+
+            source_bindings::export_sources!(Component with_types_in source_bindings);
+        },
+    );
+    quote! {
+        #[allow(dead_code)]
+        const __SOURCES: ::plugpen_sdk::__private::Sources = ::plugpen_sdk::__private::Sources(&[
+            #(::plugpen_sdk::__private::Definition::of::<#sources>()),*
+        ]);
 
         #component
     }
