@@ -1,5 +1,7 @@
 //! `history`: importing other tools' conversations. Every input that is written here is constructed.
 
+mod codex;
+mod kimi;
 mod node;
 
 use std::path::PathBuf;
