@@ -101,6 +101,11 @@ impl Context {
         Ok(options)
     }
 
+    /// Whether `--workspace` was given.
+    pub fn names_workspace() -> bool {
+        std::env::args_os().any(|word| word.as_encoded_bytes().starts_with(b"--workspace"))
+    }
+
     pub fn session(&self) -> Option<String> {
         self.session.clone().filter(|session| !session.is_empty())
     }

@@ -60,7 +60,7 @@ impl Names {
     }
 
     fn has(&self, name: &str) -> bool {
-        name == ATTACHMENT_TOOL
+        [ATTACHMENT_TOOL, crate::history::HISTORY_TOOL].contains(&name)
             || crate::texts::TOOLS.contains(&name)
             || self.routes.contains_key(name)
     }

@@ -36,6 +36,8 @@ pub(crate) struct Told {
     definitions: Mutex<HashMap<String, Definition>>,
     /// The tools of plugins' own servers. `None` until the caller has listed.
     proxied: Mutex<Option<Proxied>>,
+    /// `None` until it is first asked.
+    has_history: Mutex<Option<bool>>,
 }
 
 struct Proxied {
@@ -153,7 +155,30 @@ impl Catalogue {
     }
 }
 
+impl Shared {
+    /// One look serves all of a server's start.
+    pub fn has_history(&self) -> bool {
+        *self.told.has_history.lock().get_or_insert_with(|| self.home.history().exists())
+    }
+
+    /// Whether the first import has been made since the caller was told that there is none.
+    fn has_gained_history(&self) -> bool {
+        let mut known = self.told.has_history.lock();
+        let has_gained = *known == Some(false) && self.home.history().exists();
+        if has_gained {
+            *known = Some(true);
+        }
+        has_gained
+    }
+}
+
 impl Host {
+    /// Whether anything has been imported, as last seen here or by [`watch`](Self::watch). Until
+    /// then, the history's tool and prompt are not offered.
+    pub fn has_history(&self) -> bool {
+        self.0.has_history()
+    }
+
     /// The tools that can be used here. If one of them then changes, its next call is asked to retry.
     ///
     /// It starts nothing, so of plugins' own servers it has the tools that are remembered.
@@ -212,6 +237,9 @@ impl Host {
                 // this fails, the first call to one says why.
                 if std::mem::take(&mut is_first) {
                     Self(host.clone()).start_services().ok();
+                }
+                if host.has_gained_history() {
+                    changed();
                 }
                 // A damaged list fails each call with its own message, until it is mended.
                 let Ok(now) = host.catalogue() else { continue };

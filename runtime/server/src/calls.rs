@@ -9,6 +9,7 @@ use std::task::Poll;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use parking_lot::Mutex;
+use plugpen_host::history::HISTORY_TOOL;
 use plugpen_host::proxy::Reply;
 use plugpen_host::{ATTACHMENT_TOOL, Content, Error, Host};
 use rmcp::ErrorData;
@@ -40,6 +41,9 @@ impl Running {
         let answer = Box::pin(async move {
             if name == ATTACHMENT_TOOL {
                 return Ok(crate::attachments::read(&host, arguments));
+            }
+            if name == HISTORY_TOOL {
+                return Ok(Box::pin(crate::history::read(&host, arguments)).await);
             }
             host.call_served(&name, arguments, sink).await.map(result).map_err(protocol_error)
         });

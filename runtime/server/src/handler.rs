@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use plugpen_host::history::CONTINUE_PROMPT;
 use plugpen_host::texts::{Changed, SKILL_TOOL};
 use plugpen_host::{Client, Host, ServedTool};
 use rmcp::model::{
@@ -18,7 +19,7 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use crate::calls::{Running, Started, protocol_error};
-use crate::{attachments, progress, texts};
+use crate::{attachments, history, progress, texts};
 
 pub(crate) struct Handler {
     host: Host,
@@ -28,6 +29,8 @@ pub(crate) struct Handler {
     tools: watch::Receiver<()>,
     texts: watch::Sender<Changed>,
     identified: OnceLock<()>,
+    /// The session that was handed to this server. A client may ask for the instructions twice.
+    handed: OnceLock<Option<String>>,
     watching_texts: OnceLock<JoinSet<()>>,
 }
 
@@ -55,6 +58,7 @@ impl Handler {
             sends_start_text: !host.client().is_some_and(Client::starts_by_hook),
             texts: watch::Sender::new(Changed::Plugins),
             identified: OnceLock::new(),
+            handed: OnceLock::new(),
             watching_texts: OnceLock::new(),
             host,
             tools,
@@ -95,8 +99,9 @@ impl Handler {
     fn instructions(&self, context: &RequestContext<RoleServer>) -> Option<String> {
         let host = self.host(context);
         let parts = [self.sends_start_text.then(|| host.prompt()), Some(host.skill_reminder())];
-        let parts: Vec<_> =
-            parts.into_iter().flatten().flatten().filter(|text| !text.is_empty()).collect();
+        let handed = self.handed.get_or_init(|| host.handed_instructions().ok().flatten());
+        let parts = parts.into_iter().flatten().flatten().chain(handed.clone());
+        let parts: Vec<_> = parts.filter(|text| !text.is_empty()).collect();
         (!parts.is_empty()).then(|| parts.join("\n\n"))
     }
 }
@@ -147,7 +152,11 @@ impl ServerHandler for Handler {
         params: GetPromptRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
-        texts::prompt(self.host(&context), params).map(Into::into)
+        match params.name == CONTINUE_PROMPT {
+            true => history::prompt(self.host(&context), params).await,
+            false => texts::prompt(self.host(&context), params),
+        }
+        .map(Into::into)
     }
 
     async fn list_resources(
@@ -173,7 +182,8 @@ impl ServerHandler for Handler {
     ) -> Result<ListToolsResult, ErrorData> {
         self.host(&context).discover_servers().await;
         let served = self.listing_host(&context).served_tools().map_err(protocol_error)?;
-        let tools = served.into_iter().map(|ServedTool { tool, read_only, open_world }| {
+        let served = served.into_iter().chain(self.host.history_tool());
+        let tools = served.map(|ServedTool { tool, read_only, open_world }| {
             let hints = ToolAnnotations::new().read_only(read_only).open_world(open_world);
             let mut tool =
                 Tool::new(tool.name, tool.description, tool.parameters).with_annotations(hints);

@@ -7,6 +7,7 @@ mod attachments;
 mod calls;
 mod frames;
 mod handler;
+mod history;
 mod progress;
 mod stdio;
 mod texts;

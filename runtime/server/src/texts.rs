@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use plugpen_host::history::CONTINUE_PROMPT;
 use plugpen_host::manifest::skills::join_arguments;
 use plugpen_host::texts::{FileContent, SkillInfo};
 use plugpen_host::{Error, Host};
@@ -10,9 +11,10 @@ use rmcp::model::{
     GetPromptRequestParams, GetPromptResult, ListPromptsResult, ListResourcesResult, Prompt,
     PromptArgument, PromptMessage, ReadResourceResult, Resource, ResourceContents, Role,
 };
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::calls::protocol_error;
+use crate::history;
 
 /// The argument that takes all that the named ones do not.
 const REST: &str = "arguments";
@@ -25,18 +27,24 @@ pub(crate) fn prompts(host: &Host) -> Result<ListPromptsResult, ErrorData> {
         Prompt::new(name, Some(description), Some(all.map(|it| it.with_required(false)).collect()))
     };
     let prompts = host.prompts().map_err(protocol_error)?;
-    Ok(ListPromptsResult::with_all_items(prompts.into_iter().map(prompt).collect()))
+    let prompts = prompts.into_iter().filter(|it| it.name != CONTINUE_PROMPT).map(prompt);
+    Ok(ListPromptsResult::with_all_items(prompts.chain(history::listed_prompt(host)).collect()))
+}
+
+/// A prompt's argument as text, which is empty if it was not given.
+pub(crate) fn argument(given: Option<&Map<String, Value>>, name: &str) -> String {
+    match given.and_then(|given| given.get(name)) {
+        None | Some(Value::Null) => String::new(),
+        Some(Value::String(text)) => text.clone(),
+        Some(other) => other.to_string(),
+    }
 }
 
 pub(crate) fn prompt(
     host: &Host,
     GetPromptRequestParams { name, arguments, .. }: GetPromptRequestParams,
 ) -> Result<GetPromptResult, ErrorData> {
-    let value = |name: &str| match arguments.as_ref().and_then(|given| given.get(name)) {
-        None | Some(Value::Null) => String::new(),
-        Some(Value::String(text)) => text.clone(),
-        Some(other) => other.to_string(),
-    };
+    let value = |name: &str| argument(arguments.as_ref(), name);
     let typed = |names: &[String]| {
         let mut named: Vec<_> = names.iter().filter(|it| *it != REST).map(|it| value(it)).collect();
         while named.pop_if(|last| last.is_empty()).is_some() {}

@@ -1,6 +1,7 @@
 //! `history`: importing other tools' conversations. Every input that is written here is constructed.
 
 mod codex;
+mod continuing;
 mod kimi;
 mod node;
 

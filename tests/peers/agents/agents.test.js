@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -54,10 +54,71 @@ function writeAll(folder, files) {
   return folder;
 }
 
-for (const [agent, describeAgent] of Object.entries(AGENTS)) {
+/** A home and a project for `agent`, whose model takes `steps`. */
+async function setUp(agent, name, steps) {
+  const folder = join(process.cwd(), name);
+  const [home, cwd] = [join(folder, "home"), join(folder, "project")];
+  const model = await startModel(steps);
+  const { command, env: own, files = {}, afterConnect } = AGENTS[agent](model.base);
+  const env = { PATH: process.env.PATH, HOME: home, ...own };
+  const run = (program, ...words) => execFileSync(program, words, { env, cwd, encoding: "utf8" });
+  mkdirSync(writeAll(home, files), { recursive: true });
+  writeAll(cwd, { "work.txt": "saved" });
+  run("sh", "-c", "git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm start");
+  return {
+    folder,
+    cwd,
+    model,
+    plugpen: (...words) => run(PLUGPEN, ...words),
+    trustHooks: () => afterConnect?.({ env, cwd }),
+    /** Runs one session, and returns what it printed. */
+    async start() {
+      const child = spawn(command[0], command.slice(1), { env, cwd, stdio: ["ignore", "pipe", "pipe"], timeout: 240_000 });
+      return (await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")])).join("\n");
+    },
+  };
+}
+
+async function carryOn(agent, withHooks) {
+  const steps = [served(agent, "plugpen_read_history", { turn: 201 })];
+  const { folder, cwd, model, plugpen, trustHooks, start } = await setUp(agent, `${agent} goes on ${withHooks}`, steps);
+  const rounds = Array.from({ length: 300 }, (_, round) => [
+    { role: "user", text: `Question ${round}.` },
+    { role: "tool", text: "tea leaves ".repeat(200) },
+  ]);
+  const messages = [
+    { role: "user", text: "The first wish." },
+    ...rounds.flat(),
+    { role: "tool_call", text: '{"command": "touch replayed"}' },
+    { role: "assistant", text: "The last word." },
+  ];
+  try {
+    writeAll(folder, { "old.json": JSON.stringify(messages) });
+    plugpen("connect", agent);
+    if (withHooks) await trustHooks();
+    plugpen("history", "continue", JSON.parse(plugpen("history", "import", "custom", folder, "old.json", "--yes", "--json")).id);
+    const printed = (await start()) + (await start());
+    assert.equal(model.requests.length, 3, printed);
+  } finally {
+    model.close();
+  }
+  const [first, paged, later] = model.requests.map((request) => JSON.stringify(request));
+  for (const part of ["grants nothing", "The first wish.", "Question 299.", "touch replayed", "The last word."]) {
+    assert.equal(first.split(part).length - 1, 1, `times that ${part} was sent`);
+  }
+  const toolCall = /"(tool_use|tool_calls|function_call|functionCall)"/;
+  assert.doesNotMatch(first, toolCall);
+  assert.match(paged, toolCall);
+  assert.ok(!existsSync(join(cwd, "replayed")));
+  assert.ok(!first.includes("Question 100.") && paged.includes("Question 100."), "the tool gives what was left out");
+  assert.ok(paged.includes("To read on, call"), "a page arrives whole");
+  assert.ok(!later.includes("The first wish."), "the session after it starts afresh");
+}
+
+it("codex carries on with an imported session before its hooks are trusted", () => carryOn("codex", false));
+
+for (const agent of Object.keys(AGENTS)) {
   describe(agent, () => {
-    const folder = join(process.cwd(), `${agent} with spaces`);
-    const [home, cwd] = [join(folder, "home"), join(folder, "project")];
     const steps = [
       served(agent, "fixture_echo", { text: "from the sandbox" }),
       served(agent, "plugpen_skill", { name: "brew", arguments: "oolong" }),
@@ -66,19 +127,14 @@ for (const [agent, describeAgent] of Object.entries(AGENTS)) {
       shell(agent, "plugpen trust"),
       shell(agent, "echo allowed-$((40 + 2))"),
     ];
-    let model, plugpen, sent, printed;
+    let cwd, model, plugpen, sent, printed;
     const times = (part) => sent.split(part).length - 1;
     const assertSent = (part, count = 1) => assert.equal(times(part), count, `times that ${part} was sent\n${printed}`);
 
     before(async () => {
-      model = await startModel(steps);
-      const { command, env: own, files = {}, afterConnect } = describeAgent(model.base);
-      const env = { PATH: process.env.PATH, HOME: home, ...own };
-      const run = (program, ...words) => execFileSync(program, words, { env, cwd, encoding: "utf8" });
-      plugpen = (...words) => run(PLUGPEN, ...words);
-      mkdirSync(writeAll(home, files), { recursive: true });
-      writeAll(cwd, { "work.txt": "saved" });
-      run("sh", "-c", "git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm start");
+      const scene = await setUp(agent, `${agent} with spaces`, steps);
+      const { folder, trustHooks, start } = scene;
+      ({ cwd, model, plugpen } = scene);
       writeAll(cwd, { "work.txt": "unsaved" });
 
       plugpen("install", join(ROOT, "tests/peers/fixture"), "--allow", "--enable");
@@ -86,10 +142,9 @@ for (const [agent, describeAgent] of Object.entries(AGENTS)) {
       plugpen("install", writeAll(join(folder, "for-claude"), FOR_CLAUDE), "--trust", "--enable");
       plugpen("connect", agent);
       plugpen("install", writeAll(join(folder, "for-kimi"), FOR_KIMI), "--trust", "--enable");
-      await afterConnect?.({ env, cwd });
+      await trustHooks();
 
-      const child = spawn(command[0], command.slice(1), { env, cwd, stdio: ["ignore", "pipe", "pipe"], timeout: 240_000 });
-      printed = (await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")])).join("\n");
+      printed = await start();
       assert.equal(model.requests.length, steps.length + 1, printed);
       sent = JSON.stringify(model.requests.at(-1));
     });
@@ -142,4 +197,6 @@ for (const [agent, describeAgent] of Object.entries(AGENTS)) {
       assert.match(plugpen("disconnect", agent), /is disconnected/);
     });
   });
+
+  it(`${agent} carries on with an imported session`, () => carryOn(agent, true));
 }

@@ -58,9 +58,7 @@ impl Hook {
 
     fn options(&self, context: &Context, event: &Event) -> anyhow::Result<Options> {
         let mut options = context.options(Usage::OneCall)?;
-        let is_given =
-            |word: std::ffi::OsString| word.as_encoded_bytes().starts_with(b"--workspace");
-        if !std::env::args_os().any(is_given) {
+        if !Context::names_workspace() {
             options.workspace = event.workspace().unwrap_or(options.workspace);
         }
         options.session = options.session.or(event.session().map(str::to_owned));

@@ -54,6 +54,8 @@ function run(event, payload) {
 export async function Plugpen({ directory }) {
   /** @type {Map<string, string | null>} Why each known session must start again, if it must. */
   const starts = new Map();
+  /** @type {Set<string>} The sessions that were neither resumed nor made for a subagent. */
+  const fresh = new Set();
   /** @type {(event: string, session: string, payload?: object) => Promise<Answer>} */
   const fire = (event, session, payload) => run(event, { session_id: session, cwd: directory, ...payload });
 
@@ -62,7 +64,7 @@ export async function Plugpen({ directory }) {
     "chat.message": async ({ sessionID }, { message, parts }) => {
       const source = starts.has(sessionID) ? starts.get(sessionID) : "startup";
       starts.set(sessionID, null);
-      const start = source ? await fire("SessionStart", sessionID, { source }) : {};
+      const start = source ? await fire("SessionStart", sessionID, { source, is_fresh: fresh.has(sessionID) }) : {};
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       const prompt = typed.map((part) => part.text).join("\n");
       const answer = await fire("UserPromptSubmit", sessionID, { prompt });
@@ -102,8 +104,9 @@ export async function Plugpen({ directory }) {
       await fire("PreCompact", sessionID, { trigger: "auto" });
     },
 
-    /** @type {(input: { event: { type: string, properties: { sessionID: string } } }) => Promise<void>} */
+    /** @type {(input: { event: { type: string, properties: { sessionID: string, info: { id: string, parentID?: string } } } }) => Promise<void>} */
     event: async ({ event }) => {
+      if (event.type === "session.created" && !event.properties.info.parentID) fresh.add(event.properties.info.id);
       if (event.type === "session.idle") await fire("Stop", event.properties.sessionID);
     },
   };

@@ -12,6 +12,18 @@ use crate::{Client, Host, stored};
 
 /// Kimi switches off all of its hooks if one has any other.
 const KIMI_RULE_KEYS: [&str; 4] = ["event", "matcher", "command", "timeout"];
+/// Settings, each with the value that turns something off.
+const SERVER_SWITCHES: [(&str, bool); 3] = [
+    ("/mcpServers/plugpen/enabled", false),
+    ("/mcp_servers/plugpen/enabled", false),
+    ("/mcp/plugpen/enabled", false),
+];
+const HOOK_SWITCHES: [(&str, bool); 4] = [
+    ("/disableAllHooks", true),
+    ("/hooks/enabled", false),
+    ("/hooksConfig/enabled", false),
+    ("/features/hooks", false),
+];
 
 /// How one agent stands.
 #[derive(Debug, Serialize)]
@@ -39,6 +51,19 @@ impl Host {
         let problems =
             connection.map_or(Ok(Vec::new()), |connection| self.problems(client, connection))?;
         Ok(ClientStatus { agent: client, found, connected, files, problems })
+    }
+
+    /// Whether `client` runs plugpen's hooks, by its settings. `None` if it is not connected.
+    pub(crate) fn runs_hooks(&self, client: Client) -> Result<Option<bool>> {
+        let stops_hooks = |file: &PathBuf| {
+            let content = read_config(file).ok().flatten().unwrap_or_default();
+            Editor::parse(file, &content).is_ok_and(|editor| {
+                let config = editor.get(&[]);
+                HOOK_SWITCHES.iter().any(|switch| is_set(&config, switch))
+                    || distrusts_hooks(client, file, &config)
+            })
+        };
+        Ok(self.0.connection(client)?.map(|it| !it.configs.keys().any(stops_hooks)))
     }
 
     fn problems(&self, client: Client, mut connection: Connection) -> Result<Vec<Finding>> {
@@ -96,19 +121,7 @@ impl Host {
 /// The user's own settings that keep plugpen's entries from counting.
 fn obstacles(client: Client, file: &Path, config: &Value) -> Vec<Finding> {
     let mut found = Vec::new();
-    let switches = [
-        ("/mcpServers/plugpen/enabled", false),
-        ("/mcp_servers/plugpen/enabled", false),
-        ("/mcp/plugpen/enabled", false),
-        ("/disableAllHooks", true),
-        ("/hooks/enabled", false),
-        ("/hooksConfig/enabled", false),
-        ("/features/hooks", false),
-    ];
-    for (key, off) in switches
-        .into_iter()
-        .filter(|(key, off)| config.pointer(key).is_some_and(|value| value == off))
-    {
+    for (key, off) in SERVER_SWITCHES.iter().chain(&HOOK_SWITCHES).filter(|it| is_set(config, it)) {
         let problem = format!(
             "{} sets {} to {off}, so a part of plugpen never runs",
             file.display(),
@@ -125,11 +138,7 @@ fn obstacles(client: Client, file: &Path, config: &Value) -> Vec<Finding> {
         );
         found.push(Finding::error(client, problem, "remove that key"));
     }
-    let mut trusted = config["hooks"]["state"].as_object().into_iter().flatten();
-    if client == Client::Codex
-        && file.ends_with("config.toml")
-        && !trusted.any(|(key, _)| key.contains("hooks.json"))
-    {
+    if distrusts_hooks(client, file, config) {
         let fix = "start Codex, type /hooks, and trust plugpen's";
         found.push(Finding::warning(
             client,
@@ -138,4 +147,15 @@ fn obstacles(client: Client, file: &Path, config: &Value) -> Vec<Finding> {
         ));
     }
     found
+}
+
+fn is_set(config: &Value, (key, off): &(&str, bool)) -> bool {
+    config.pointer(key).is_some_and(|value| value == off)
+}
+
+fn distrusts_hooks(client: Client, file: &Path, config: &Value) -> bool {
+    let mut trusted = config["hooks"]["state"].as_object().into_iter().flatten();
+    client == Client::Codex
+        && file.ends_with("config.toml")
+        && !trusted.any(|(key, _)| key.contains("hooks.json"))
 }

@@ -17,6 +17,8 @@ mod store;
 pub use plugpen_history::{Listed, Loss, Losses, Mode, Role};
 
 pub use self::checked::Listing;
+pub(crate) use self::continuing::Moment;
+pub use self::continuing::{CONTINUE_PROMPT, HISTORY_TOOL, Handover, Withdrawal};
 pub use self::import::{Failed, Imported, Imports, Progress, Request};
 pub use self::preview::Preview;
 pub use self::search::Hit;

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::Client;
 use crate::error::{Error, Result};
+use crate::history::Moment;
 
 /// Twice the largest MCP message, so that a payload has room for a call and its result.
 pub const MAX_PAYLOAD_BYTES: usize = 32 << 20;
@@ -103,6 +104,26 @@ impl Event {
             (HookEvent::UserPromptSubmit, Client::Kimi | Client::Kiki) => false,
             _ => self.text("agent_id").is_some_and(|id| !matches!(id, "" | "main")),
         }
+    }
+
+    /// What it means for a session that the user hands over, if anything.
+    pub(super) fn moment(&self, is_shown: bool) -> Option<Moment> {
+        use HookEvent::*;
+        let source = (self.kind == SessionStart).then(|| self.text("source").unwrap_or("startup"));
+        // OpenCode reports a subagent's session, and one that is resumed, as it does a new one.
+        let is_fresh = self.payload.get("is_fresh") != Some(&Value::Bool(false));
+        let moment = Moment {
+            is_start: matches!(source, Some("startup" | "clear")) && is_fresh,
+            is_prompt: self.kind == UserPromptSubmit,
+            // These two report both a compaction's end and a new start.
+            is_compacted: source == Some("compact")
+                || !matches!(self.client, Client::Claude | Client::OpenCode)
+                    && matches!(self.kind, PreCompact | PostCompact)
+                    && self.occasions().contains(&PostCompact),
+            is_shown: is_shown
+                && matches!(self.kind, SessionStart | UserPromptSubmit | PostToolUse),
+        };
+        (moment.is_start || moment.is_compacted || moment.is_shown).then_some(moment)
     }
 
     /// Whether the agent is working on only because a hook would not let it stop.

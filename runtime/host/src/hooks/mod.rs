@@ -182,7 +182,7 @@ impl Hooks<'_> {
         .await
     }
 
-    /// Adds `texts` and the start-up text to what waits, and takes what the agent shows now.
+    /// Adds `texts`, the start-up text and a handed session to what waits, and takes what the agent shows now.
     fn exchange(
         &self,
         texts: &[String],
@@ -199,6 +199,10 @@ impl Hooks<'_> {
         let may_start =
             client.starts_by_hook() && is_shown && matches!(kind, SessionStart | UserPromptSubmit);
         let records = self.records.filter(|_| may_start);
+        let moment = self.scene.event.moment(is_shown);
+        let earlier = moment.and_then(|moment| self.host.earlier_turns(client, moment).transpose());
+        let earlier =
+            earlier.and_then(|it| it.map_err(|error| warnings.push(error.to_string())).ok());
         if texts.is_empty() && !is_shown && !is_compacted && kind != SessionStart {
             return Ok(None);
         }
@@ -217,6 +221,8 @@ impl Hooks<'_> {
                     Err(error) => warnings.push(error.to_string()),
                 }
             }
+            // Added last, it goes first, and so whole.
+            backlog.add(earlier.as_slice());
             is_shown.then(|| backlog.take(client)).flatten()
         })
     }

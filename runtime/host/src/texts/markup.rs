@@ -6,9 +6,15 @@ pub(super) const SKILL: &str = "skill-loaded";
 pub(super) const INSTRUCTIONS: &str = "plugin-instructions";
 pub(super) const SESSION_START: &str = "plugin_session_start";
 pub(super) const STEP: &str = "flow-step";
+pub(crate) const HISTORY: &str = "imported-history";
+pub(crate) const TURN: &str = "imported-turn";
+pub(crate) const GAP: &str = "imported-gap";
 
 /// Ours, and those that agents put around them, as [`spells`] compares them.
-const RESERVED: [&str; 7] = [
+const RESERVED: [&str; 10] = [
+    "importedhistory",
+    "importedturn",
+    "importedgap",
     "skillloaded",
     "plugininstructions",
     "pluginsessionstart",
@@ -19,7 +25,7 @@ const RESERVED: [&str; 7] = [
 ];
 
 /// `content` must have been [`sealed`].
-pub(super) fn element(tag: &str, attributes: &[(&str, &str)], content: &str) -> String {
+pub(crate) fn element(tag: &str, attributes: &[(&str, &str)], content: &str) -> String {
     let attributes: String = (attributes.iter())
         .map(|(name, value)| format!(" {name}=\"{}\"", escaped(value)))
         .collect();
@@ -31,7 +37,7 @@ pub(super) fn section(plugin: &str, content: &str) -> String {
 }
 
 /// Escapes the `<` of each tag that is ours to write. All other markup stays.
-pub(super) fn sealed(words: &str) -> String {
+pub(crate) fn sealed(words: &str) -> String {
     let mut parts = words.split('<');
     let mut safe = parts.next().unwrap_or_default().to_owned();
     for part in parts {

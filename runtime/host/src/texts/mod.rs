@@ -7,7 +7,7 @@ mod files;
 mod folders;
 mod index;
 mod library;
-mod markup;
+pub(crate) mod markup;
 mod menu;
 mod offers;
 mod render;
@@ -20,6 +20,7 @@ pub use self::files::{FileContent, Resource};
 pub use self::library::SkillSource;
 pub use self::offers::{CommandInfo, CommandTemplate, SkillInfo};
 pub use self::start::{LeftOut, StartText};
+pub(crate) use self::tool::reading_tool;
 pub use self::watch::Changed;
 
 /// The served tool that lists and loads skills and commands.

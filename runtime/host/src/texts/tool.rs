@@ -168,7 +168,7 @@ fn skill_tool(menu: &str) -> ServedTool {
         "search": {"type": "string", "description": "Words to look for in names and descriptions."},
         "offset": {"type": "integer", "minimum": 0, "description": "Where to go on in a list that was cut."},
     });
-    tool(SKILL_TOOL, format!("{ABOUT_SKILLS}{menu}"), properties)
+    reading_tool(SKILL_TOOL, format!("{ABOUT_SKILLS}{menu}"), properties)
 }
 
 fn flow_tool() -> ServedTool {
@@ -178,10 +178,11 @@ fn flow_tool() -> ServedTool {
         "walk": {"type": "string", "description": "The id of the walk whose step is done."},
         "choice": {"type": "string", "description": "The branch to take at a decision."},
     });
-    tool(FLOW_TOOL, ABOUT_FLOWS.into(), properties)
+    reading_tool(FLOW_TOOL, ABOUT_FLOWS.into(), properties)
 }
 
-fn tool(name: &str, description: String, properties: Value) -> ServedTool {
+/// One of plugpen's own, which changes nothing.
+pub(crate) fn reading_tool(name: &str, description: String, properties: Value) -> ServedTool {
     let keys = [("type", "object".into()), ("properties", properties)];
     let parameters = Arc::new(keys.into_iter().map(|(key, value)| (key.into(), value)).collect());
     let tool = ToolInfo { name: name.into(), description, parameters, files: Vec::new() };

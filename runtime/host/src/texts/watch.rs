@@ -25,6 +25,7 @@ fn state(host: &Shared) -> Option<[blake3::Hash; 2]> {
     for owner in catalogue.owners().filter(Owner::may_have_texts) {
         plugins.update(owner.entry.record.current.digest.as_str().as_bytes());
     }
+    plugins.update(&[host.has_history().into()]);
     for shelf in Library::of_folders(host, &catalogue).shelves {
         for skill in &shelf.found.skills {
             folders.update(&serde_json::to_vec(skill).ok()?);

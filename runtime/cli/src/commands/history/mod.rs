@@ -1,5 +1,6 @@
-//! `history`: a file for reading from a source, and one for what is stored.
+//! `history`: a file for reading from a source, one for what is stored, and one for handing it on.
 
+mod continuing;
 mod importing;
 mod stored;
 
@@ -36,6 +37,10 @@ pub enum History {
         after_help = "Example: plugpen history import claude-code --all --archive --yes"
     )]
     Import(importing::Import),
+    /// Have an agent's next session begin with an imported one
+    #[command(after_help = "It waits in the session's own workspace, or in that of --workspace. \
+        With --client, only that agent takes it.")]
+    Continue(continuing::Continue),
     /// Print an imported conversation
     Show(stored::Which),
     /// Find imported conversations by title
@@ -84,6 +89,7 @@ impl History {
             }
             Self::Preview(choice) => stoppable(choice.preview(context, &host)).await,
             Self::Import(import) => import.run(context, &host).await,
+            Self::Continue(handing) => handing.run(context, &host),
             Self::Show(which) => which.show(context, &host),
             Self::Search { phrase, text } => {
                 stored::search(context, &host, &phrase.join(" "), text)
