@@ -4,6 +4,8 @@ mod codex;
 mod continuing;
 mod kimi;
 mod node;
+mod faults;
+mod stored;
 
 use std::path::PathBuf;
 
