@@ -2,9 +2,9 @@
 
 mod codex;
 mod continuing;
+mod faults;
 mod kimi;
 mod node;
-mod faults;
 mod stored;
 
 use std::path::PathBuf;
