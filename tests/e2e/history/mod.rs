@@ -4,6 +4,7 @@ mod codex;
 mod continuing;
 mod faults;
 mod kimi;
+mod claude;
 mod node;
 mod stored;
 
