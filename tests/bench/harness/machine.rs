@@ -1,7 +1,8 @@
 //! What the benchmark needs from Linux: one core, and memory figures.
 
 use std::fs;
-use std::process::{self, Command};
+use std::process::{self, Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
@@ -30,6 +31,28 @@ pub fn memory_mib(process: u32) -> Result<f64> {
         total += memory_mib(child)?;
     }
     Ok(total)
+}
+
+/// Runs `command`, and returns the most bytes that it and its descendants held together.
+pub fn peak_memory(command: &mut Command) -> Result<f64> {
+    let mut child = command.stdout(Stdio::null()).spawn()?;
+    let mut peak = 0;
+    while child.try_wait()?.is_none() {
+        peak = peak.max(resident_kib(&child.id().to_string()));
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    Ok(peak as f64 * 1024.0)
+}
+
+/// A process that has just ended counts as none.
+fn resident_kib(process: &str) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+    let own =
+        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next());
+    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    let children = threads.flat_map(|thread| fs::read_to_string(thread.path().join("children")));
+    let children = children.map(|list| list.split_whitespace().map(resident_kib).sum::<u64>());
+    own.and_then(|kib| kib.parse().ok()).unwrap_or(0) + children.sum::<u64>()
 }
 
 fn children(parent: u32) -> Result<Vec<u32>> {

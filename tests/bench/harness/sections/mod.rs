@@ -3,6 +3,7 @@
 mod command;
 mod echo;
 mod files;
+mod history;
 mod hook;
 mod http;
 mod install;
@@ -102,5 +103,12 @@ pub const SECTIONS: &[Section] = &[
         plugins: &[command::TABLE_AUDIT],
         on_one_core: false,
         run: review::run,
+    },
+    Section {
+        name: "history",
+        peer: history::PEER,
+        plugins: &[],
+        on_one_core: false,
+        run: history::run,
     },
 ];

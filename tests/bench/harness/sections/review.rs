@@ -2,12 +2,12 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
 use super::command::TABLE_AUDIT;
+use crate::machine::peak_memory;
 use crate::options::Options;
 use crate::programs::{Programs, output_of};
 use crate::report::{MILLISECONDS, Row};
@@ -48,7 +48,7 @@ pub fn run(programs: &Programs, _: &Options) -> Result<Vec<Row>> {
         let package = programs.workspace().join("package");
         write_package(&package, &files)?;
         rows.push(time(programs, label, &package, 3.0)?);
-        let figures = [peak_memory(programs, &package)?, MOST_BYTES];
+        let figures = [peak_memory(programs.plugpen(&["review"]).arg(&package))?, MOST_BYTES];
         rows.push(Row::new(format!("{label}, MB"), &figures, 1e-6).at_most(1.0));
         fs::remove_dir_all(&package)?;
     }
@@ -64,28 +64,6 @@ fn time(programs: &Programs, label: &str, package: &Path, seconds: f64) -> Resul
         Ok(elapsed.as_secs_f64())
     })?;
     Ok(Row::new(format!("{label}, ms"), &[times[0], seconds], MILLISECONDS).at_most(1.0))
-}
-
-/// Of plugpen and its parsers together, in a run of its own.
-fn peak_memory(programs: &Programs, package: &Path) -> Result<f64> {
-    let mut child = programs.plugpen(&["review"]).arg(package).stdout(Stdio::null()).spawn()?;
-    let mut peak = 0;
-    while child.try_wait()?.is_none() {
-        peak = peak.max(resident_kib(&child.id().to_string()));
-        std::thread::sleep(Duration::from_millis(2));
-    }
-    Ok(peak as f64 * 1024.0)
-}
-
-/// A process that has just ended counts as none.
-fn resident_kib(process: &str) -> u64 {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-    let own =
-        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next());
-    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    let children = threads.flat_map(|thread| fs::read_to_string(thread.path().join("children")));
-    let children = children.map(|list| list.split_whitespace().map(resident_kib).sum::<u64>());
-    own.and_then(|kib| kib.parse().ok()).unwrap_or(0) + children.sum::<u64>()
 }
 
 fn collect(path: &Path, sources: &mut Vec<String>) -> Result<()> {
