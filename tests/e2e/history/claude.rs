@@ -212,12 +212,17 @@ fn prompts_typed_during_a_turn_are_the_users() {
         queued(json!("done"), "task-notification"),
         operation("remove", "<task-notification>done"),
         with(operation("remove", "absorbed"), json!({"reason": "absorbed_mid_turn"})),
+        operation("enqueue", "taken back"),
         operation("popAll", "taken back"),
+        operation("enqueue", "/exit"),
+        operation("enqueue", "only enqueued"),
+        json!({"type": "queue-operation", "operation": "remove"}),
+        operation("enqueue", "still waiting"),
         reply("a", "q"),
     ]);
-    let expected = ["user: u", "user: twice", "user: no uuid", "user: absorbed", "assistant: a"];
-    assert_eq!(turns(&shown), expected);
-    assert_eq!((lost(&shown, DUPLICATE), lost(&shown, "state_rows_not_imported")), (1, 4));
+    assert_eq!(said(&shown), ["u", "twice", "no uuid", "absorbed", "only enqueued", "a"]);
+    assert!(records(&shown)[..5].iter().all(|record| record["role"] == "user"));
+    assert_eq!((lost(&shown, DUPLICATE), lost(&shown, "state_rows_not_imported")), (1, 8));
 }
 
 #[test]

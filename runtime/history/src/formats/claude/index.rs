@@ -2,14 +2,15 @@
 
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
+use std::num::NonZeroU64;
 use std::ops::Range;
 
 use foldhash::quality::FixedState;
 
 use super::content::Block;
+use super::queue::Queue;
 use super::records::metadata_count;
 use super::row::{self, Row};
-use super::title::is_injected;
 use crate::error::{Result, refuse};
 use crate::lines::Line;
 
@@ -17,8 +18,6 @@ use crate::lines::Line;
 const MAX_ROWS: usize = 20_000_000;
 /// Shorter details take less time to parse again than to cut out.
 const MIN_CUT_BYTES: usize = 512;
-/// How many rows may lie between the two that record one queued prompt.
-const QUEUE_WINDOW: u32 = 200;
 /// In place of a row's number.
 pub(super) const NONE: u32 = u32::MAX;
 
@@ -82,19 +81,18 @@ pub(super) struct Index {
     /// Where a row's `toolUseResult` is, which the second look need not pass over again.
     pub cuts: VecDeque<(u32, Range<u32>)>,
     latest: Option<(u32, Id)>,
-    /// Recent queued prompts that have no second row yet, and whether each is an attachment.
-    queued: VecDeque<(Mention, bool)>,
+    queue: Queue,
 }
 
 /// The hash of a uuid. Two of five million clash in one such file of a million.
-pub(super) type Id = std::num::NonZeroU64;
+pub(super) type Id = NonZeroU64;
 
 fn hash(text: &str) -> Option<Id> {
     (!text.is_empty()).then(|| Id::new(FixedState::default().hash_one(text)).unwrap_or(Id::MIN))
 }
 
 impl Mention {
-    fn new(row: u32, text: &str) -> Option<Self> {
+    pub fn new(row: u32, text: &str) -> Option<Self> {
         hash(text).map(|id| Self { row, id: [id.get() as u32, (id.get() >> 32) as u32] })
     }
 
@@ -168,7 +166,7 @@ impl Index {
 
     fn add(&mut self, row: &Row, line: u64, is_alone: bool) {
         let (number, id) = (self.nodes.len() as u32, hash(row.uuid));
-        let kind = if row.is_queued() { self.queue(row, number) } else { Kind::of(row) };
+        let kind = Kind::of(row);
         let mention = |text: &str| Mention::new(number, text);
         let is_logical = kind == Kind::Boundary && row.parent.is_empty();
         let parent = mention(if is_logical { row.logical_parent } else { row.parent });
@@ -184,6 +182,7 @@ impl Index {
         self.latest = id.map(|id| (number, id)).or(self.latest);
         self.ids.push(id);
         self.nodes.push(Node { kind, is_alone, is_sidechain: row.is_sidechain, is_live: false });
+        self.queue.see(row, &mut self.nodes);
         if kind.is_turn() && !row.is_sidechain {
             self.responses.extend(mention(row.message_id));
             let named = |is_wanted: fn(&Block) -> bool| {
@@ -200,25 +199,5 @@ impl Index {
         if row.kind == "last-prompt" {
             self.leaf = mention(row.leaf).or(self.leaf);
         }
-    }
-
-    /// Some versions record a queued prompt twice: as an attachment, which is kept, and as an operation.
-    fn queue(&mut self, row: &Row, number: u32) -> Kind {
-        let (mut text, is_attachment) = (String::new(), row.kind == "attachment");
-        row::each(row.json, |row| text.extend(row.map(|row| row.content.text())));
-        if is_injected(&text) {
-            return Kind::State;
-        }
-        let Some(prompt) = Mention::new(number, &text) else {
-            return if is_attachment { Kind::Queued } else { Kind::State };
-        };
-        self.queued.retain(|(earlier, _)| number - earlier.row <= QUEUE_WINDOW);
-        let twin = self.queued.iter().position(|it| it.0.id == prompt.id && it.1 != is_attachment);
-        match twin.and_then(|twin| self.queued.remove(twin)) {
-            Some((operation, false)) => self.nodes[operation.row as usize].kind = Kind::Copy,
-            Some((_, true)) => return Kind::Copy,
-            None => self.queued.push_back((prompt, is_attachment)),
-        }
-        Kind::Queued
     }
 }

@@ -4,6 +4,7 @@ mod archive;
 mod content;
 mod index;
 mod path;
+mod queue;
 mod records;
 mod row;
 mod scan;

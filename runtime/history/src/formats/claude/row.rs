@@ -38,9 +38,9 @@ pub(super) struct Row<'a> {
     pub details: Range<usize>,
     /// The messages that a compaction kept.
     pub preserved: Vec<&'a str>,
+    pub operation: &'a str,
+    pub reason: &'a str,
     attachment: &'a str,
-    operation: &'a str,
-    reason: &'a str,
 }
 
 impl<'a> Row<'a> {
@@ -117,15 +117,9 @@ impl<'a> Row<'a> {
         matches!(self.kind, "user" | "assistant")
     }
 
-    /// Whether it may hold a prompt that was typed during a turn. Only its text tells for sure.
+    /// Whether it attaches a prompt that was typed during a turn. Only its text tells for sure.
     pub fn is_queued(&self) -> bool {
-        let is_taken = match self.kind {
-            "attachment" => self.attachment == "queued_command",
-            "queue-operation" => {
-                self.operation == "remove" && matches!(self.reason, "" | "absorbed_mid_turn")
-            }
-            _ => false,
-        };
+        let is_taken = self.kind == "attachment" && self.attachment == "queued_command";
         is_taken && !self.is_automatic && !self.is_meta && !matches!(self.content, Content::Absent)
     }
 }

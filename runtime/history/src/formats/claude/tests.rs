@@ -12,7 +12,7 @@ const ROW: &str = concat!(
     r#""type":"system","subtype":"(api_error|compact_boundary)","logicalParentUuid":"[a-e]""#,
     r#"(,"compactMetadata":\{"preservedSegment":\{"tailUuid":"[a-e]"\}\})?|"#,
     r#""type":"last-prompt","leafUuid":"[a-e]"|"#,
-    r#""type":"queue-operation","operation":"remove","content":"(x|\\ud83d)"|"#,
+    r#""type":"queue-operation","operation":"(remove|enqueue)","content":"(|x|\\ud83d)"|"#,
     r#""type":"attachment","attachment":\{"type":"queued_command","prompt":"x"\})\}"#,
 );
 
