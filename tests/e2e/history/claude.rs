@@ -336,14 +336,20 @@ fn recorded(rows: &[Value], is_archive: bool) -> Vec<String> {
     turns
 }
 
-/// Its turns, with a call's input spelled in one way.
+/// Its turns, without a session's labels for tools, and with a call's input spelled in one way.
 fn imported(shown: &Value) -> Vec<String> {
+    let unlabelled = |turn: String| match turn.split_once('\n') {
+        Some((label, text)) if label.starts_with("assistant: [Historical tool") => {
+            format!("{}: {text}", if label.contains("tool call") { "tool_call" } else { "tool" })
+        }
+        _ => turn,
+    };
     let plain = |turn: String| match turn.strip_prefix("tool_call: ") {
         Some(input) => format!("tool_call: {}", serde_json::from_str::<Value>(input).unwrap()),
         None => turn,
     };
     let is_turn = |turn: &String| !turn.starts_with("metadata") && !turn.starts_with("system");
-    turns(shown).into_iter().filter(is_turn).map(plain).collect()
+    turns(shown).into_iter().filter(is_turn).map(unlabelled).map(plain).collect()
 }
 
 #[test]
