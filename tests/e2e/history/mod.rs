@@ -1,10 +1,10 @@
 //! `history`: importing other tools' conversations. Every input that is written here is constructed.
 
+mod claude;
 mod codex;
 mod continuing;
 mod faults;
 mod kimi;
-mod claude;
 mod node;
 mod stored;
 
