@@ -4,6 +4,7 @@ mod command;
 mod echo;
 mod files;
 mod history;
+mod history_wasm;
 mod hook;
 mod http;
 mod install;
@@ -110,5 +111,12 @@ pub const SECTIONS: &[Section] = &[
         plugins: &[],
         on_one_core: false,
         run: history::run,
+    },
+    Section {
+        name: "history-wasm",
+        peer: NODE,
+        plugins: &[history_wasm::EXAMPLE],
+        on_one_core: false,
+        run: history_wasm::run,
     },
 ];
