@@ -5,6 +5,7 @@ mod codex;
 mod continuing;
 mod faults;
 mod kimi;
+mod component;
 mod node;
 mod stored;
 
