@@ -152,6 +152,14 @@ fn a_prompt_with_an_image_comes_once() {
 }
 
 #[test]
+fn a_message_needs_a_role_and_no_type() {
+    let rows = vec![item(json!({"role": "user", "content": "Hi"})), item(json!({"content": "x"}))];
+    let session = legacy(&[rows]).session(NAME);
+    assert_eq!(turns(&session), ["user: Hi"]);
+    assert_eq!(lost(&session, "unknown_response"), 1);
+}
+
+#[test]
 fn a_typed_prompt_that_looks_injected_is_still_the_users() {
     let session = legacy(&[turn("# AGENTS.md is stale", "Fixed")]).session(NAME);
     assert_eq!(turns(&session), ["user: # AGENTS.md is stale", "assistant: Fixed"]);

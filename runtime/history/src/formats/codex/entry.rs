@@ -60,7 +60,11 @@ impl<'a> Entry<'a> {
         let payload = row.get("payload");
         match &*row.kind() {
             "session_meta" => Self::Header(payload.object()),
-            "response_item" => Self::response(payload.object()),
+            "response_item" => match payload.object() {
+                // The provider's API takes a message without a type, and other programs write it so.
+                item if item.get("type").is_null() => Self::said(&item),
+                item => Self::response(item),
+            },
             "event_msg" => Self::event(payload.object()),
             "compacted" => Self::Compaction(payload.object().get("message")),
             "turn_context" => Self::State,
