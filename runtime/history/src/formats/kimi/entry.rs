@@ -89,7 +89,7 @@ impl<'a> Entry<'a> {
         match &*event.kind() {
             "content.part" => Self::Message(Role::Assistant, event.get("part"), Vec::new()),
             "tool.call" => Self::Call(event),
-            "tool.result" => Self::Result {
+            "tool.result" if event.get("result").is_object() => Self::Result {
                 id: event.get("toolCallId"),
                 output: event.get("result").object().get("output"),
             },
