@@ -93,7 +93,7 @@ async function carryOn(agent, withHooks) {
     { role: "assistant", text: "The last word." },
   ];
   try {
-    writeAll(folder, { "old.json": JSON.stringify(messages) });
+    writeAll(folder, { "old.json": JSON.stringify({ title: "Tea", messages }) });
     plugpen("connect", agent);
     if (withHooks) await trustHooks();
     plugpen("history", "continue", JSON.parse(plugpen("history", "import", "custom", folder, "old.json", "--yes", "--json")).id);
