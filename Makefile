@@ -3,7 +3,8 @@
 #
 #   PLUGPEN=PATH     demo, test-peers, bench: use this binary instead of building one
 #   SECTIONS='...'   bench: any of `echo`, `files`, `files-all-cores`, `http`, `command`, `hook`,
-#                    `proxy`, `library`, `install`, `review` and `history`; all by default
+#                    `proxy`, `library`, `install`, `review`, `history` and `history-wasm`;
+#                    all by default
 #   OTHER='...'      bench: the command line of another MCP server with an echo tool
 #   OTHER_TOOL=NAME, OTHER_ARGUMENT=NAME   that tool and its argument; `echo` and `text` by default
 #   WRAP='...'       bench: run `plugpen serve` under this command, such as `perf record -g`

@@ -2,10 +2,10 @@
 
 mod claude;
 mod codex;
+mod component;
 mod continuing;
 mod faults;
 mod kimi;
-mod component;
 mod node;
 mod stored;
 
