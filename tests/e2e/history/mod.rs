@@ -4,9 +4,14 @@ mod claude;
 mod codex;
 mod component;
 mod continuing;
+mod custom;
 mod faults;
+mod grok;
 mod kimi;
 mod node;
+mod opencode;
+mod pi;
+mod reading;
 mod stored;
 
 use std::path::PathBuf;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use self::tree::Tree;
+use self::tree::{Fate, Tree};
 use super::fields::{filled, first_bytes, has_ending, is_in_package};
 use super::{Format, Opened, Rows};
 use crate::error::{Result, refuse};
@@ -59,7 +59,7 @@ fn name(row: &Value) -> Option<String> {
     filled(&row[key]).map(String::from)
 }
 
-fn open(path: &Path, _: Mode) -> Result<Opened> {
+fn open(path: &Path, mode: Mode) -> Result<Opened> {
     let (mut lines, mut tree) = (Lines::hashing(path, Sha256::new())?, Tree::default());
     let mut torn = None;
     while let Some(line) = lines.next()? {
@@ -71,27 +71,30 @@ fn open(path: &Path, _: Mode) -> Result<Opened> {
         rows.iter().try_for_each(|row| tree.add(row, line.number))?;
         torn = (bad > 0).then_some(line.number);
     }
-    let (live, title, mut losses) = tree.finish()?;
+    let (fates, title, mut losses) = tree.finish(mode)?;
     losses.lose(Lost::BAD_ROW, torn.iter().len());
     let total_bytes = lines.offset();
-    let rows = Box::new(Branch { lines: Lines::open(path)?, live: live.into_iter() });
+    let rows = Box::new(Branch { lines: Lines::open(path)?, fates: fates.into_iter() });
     let revision = hex::encode(lines.into_hasher().finalize());
     Ok(Opened { revision, title, total_bytes, losses, rows })
 }
 
 struct Branch {
     lines: Lines,
-    /// For each row that is still to come, whether it is emitted.
-    live: std::vec::IntoIter<bool>,
+    /// Of the rows that are still to come.
+    fates: std::vec::IntoIter<Fate>,
 }
 
 impl Rows for Branch {
     fn next(&mut self, output: &mut Output) -> Result<Option<u64>> {
         let Some(line) = self.lines.next()? else { return Ok(None) };
-        for row in json::objects(line.bytes).0 {
-            if self.live.next() == Some(true) {
-                entry::emit(row, output);
+        for (mut row, fate) in json::objects(line.bytes).0.into_iter().zip(&mut self.fates) {
+            match (fate, row.pointer_mut("/message/content")) {
+                (Fate::Counted, _) => continue,
+                (Fate::Edited(edited), Some(content)) => *content = *edited,
+                _ => {}
             }
+            entry::emit(row, output);
         }
         Ok(Some(self.lines.offset()))
     }

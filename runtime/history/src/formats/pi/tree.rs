@@ -9,9 +9,11 @@ use super::{entry, name};
 use crate::error::{Result, refuse};
 use crate::formats::fields::filled;
 use crate::losses::Lost;
-use crate::{Error, Losses};
+use crate::{Error, Losses, Mode};
 
 const INACTIVE: Lost = Lost("inactive_pi_branch", "Entries on branches that were left");
+const EDITED: Lost =
+    Lost("pi_context_edited", "Messages that Pi later left out of the context, or replaced there");
 const NEWEST_VERSION: u64 = 3;
 
 #[derive(Default)]
@@ -24,8 +26,9 @@ pub(super) struct Tree {
     by_id: HashMap<Box<str>, usize>,
     /// The latest, from any branch, as in Pi.
     name: Option<String>,
-    /// The first prompt of each branch.
-    prompts: Vec<String>,
+    /// The first prompt of each branch, with its entry.
+    prompts: Vec<(usize, String)>,
+    edits: Vec<Edit>,
     losses: Losses,
 }
 
@@ -33,6 +36,23 @@ struct Entry {
     /// Always an earlier one, so there is no cycle.
     parent: Option<usize>,
     first_prompt: Option<usize>,
+}
+
+/// A later entry that changes what the model sees of an earlier one.
+struct Edit {
+    entry: usize,
+    target: usize,
+    /// Null leaves the target out.
+    content: Value,
+}
+
+/// What becomes of a row.
+#[derive(Clone)]
+pub(super) enum Fate {
+    Counted,
+    Emitted,
+    /// Emitted with this content in place of its own.
+    Edited(Box<Value>),
 }
 
 impl Tree {
@@ -44,13 +64,19 @@ impl Tree {
         if row["type"] == "session_info" {
             self.name = name(row);
         }
+        if row["type"] == "context_edit"
+            && let Some(&target) = row["targetId"].as_str().and_then(|id| self.by_id.get(id))
+        {
+            let content = row["replacement"]["content"].clone();
+            self.edits.push(Edit { entry: self.entries.len(), target, content });
+        }
         let parent = match version {
             ..=1 => self.entries.len().checked_sub(1),
             _ => self.link(row, line)?,
         };
         let inherited = parent.and_then(|parent| self.entries[parent].first_prompt);
         let first_prompt = inherited.or_else(|| {
-            self.prompts.push(entry::title(row)?);
+            self.prompts.push((self.entries.len(), entry::title(row)?));
             Some(self.prompts.len() - 1)
         });
         self.entries.push(Entry { parent, first_prompt });
@@ -100,20 +126,32 @@ impl Tree {
         Ok(parent)
     }
 
-    /// For each row whether it is on the branch, then the title, and the count of the other rows.
-    pub fn finish(mut self) -> Result<(Vec<bool>, Option<String>, Losses)> {
+    /// The fate of each row, the title, and the count of the rows that are not emitted.
+    pub fn finish(mut self, mode: Mode) -> Result<(Vec<Fate>, Option<String>, Losses)> {
         self.version.ok_or_else(no_session)?;
-        let mut live = vec![false; self.opening_rows + self.entries.len()];
-        let mut inactive = self.entries.len();
+        let mut rows = vec![Fate::Counted; self.opening_rows + self.entries.len()];
+        let (fates, mut inactive) = (&mut rows[self.opening_rows..], self.entries.len());
         for index in successors(inactive.checked_sub(1), |index| self.entries[*index].parent) {
-            live[self.opening_rows + index] = true;
+            fates[index] = Fate::Emitted;
             inactive -= 1;
         }
         self.losses.lose(Lost::STATE, self.opening_rows);
         self.losses.lose(INACTIVE, inactive);
-        let prompt = self.entries.last().and_then(|leaf| leaf.first_prompt);
-        let title = self.name.or_else(|| Some(self.prompts.swap_remove(prompt?)));
-        Ok((live, title, self.losses))
+        // What was taken from the model's sight must not come back as context. The latest edit holds.
+        for Edit { entry, target, content } in self.edits.into_iter().rev() {
+            if mode == Mode::Session
+                && matches!((&fates[entry], &fates[target]), (Fate::Emitted, Fate::Emitted))
+            {
+                fates[target] =
+                    if content.is_null() { Fate::Counted } else { Fate::Edited(content.into()) };
+                self.losses.lose(EDITED, 1);
+            }
+        }
+        let title = self.name.or_else(|| {
+            let (entry, prompt) = self.prompts.swap_remove(self.entries.last()?.first_prompt?);
+            matches!(fates[entry], Fate::Emitted).then_some(prompt)
+        });
+        Ok((rows, title, self.losses))
     }
 }
 
