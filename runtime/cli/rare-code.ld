@@ -20,6 +20,9 @@
   *(.text.*sandbox*plain* .text.*object*write* .text.*wasmtime*7compile*)
   /* Reviewing */
   *(.text.*plugpen_review* .text.*oxc_* .text.*3psl* .text.*similar* .text.*unicode_security*)
+  /* Importing history */
+  *(.text.*plugpen_history* .text.*rusqlite* .text.*jiter* .text.ZSTD* .text.HUF* .text.FSE*)
+  *sqlite3.o(.text .text.*)
   /* Messages for people who debug */
   *(.text.*core..fmt..Debug*)
 }

@@ -288,7 +288,7 @@ fn a_compressed_rollout_is_the_same_one() {
     folder.write(&packed_name, packed);
     assert_eq!(listed(), [packed_name]);
     let second = folder.import(NAME, &[]).succeeds().json();
-    assert_eq!(second["revision"], first["revision"]);
+    assert_eq!((&second["id"], &second["revision"]), (&first["id"], &first["revision"]));
     assert_eq!(turns(&folder.show(&second["id"])), ["user: Hi", "assistant: Hello"]);
 }
 

@@ -399,7 +399,8 @@ fn a_flood_hides_nothing_that_follows_it() {
         ("e.md", &flood("\u{2067}שלום\u{2069} ", "")),
     ]);
     assert_eq!(each(&report, "committed-credential", "file"), [".env", "a.txt", "b.txt"]);
-    assert_eq!(each(&report, "hidden-text", "evidence"), [MESSAGE]);
+    assert_eq!(each(&report, "hidden-text", "file"), ["c.md", "d.md"]);
+    assert!(each(&report, "hidden-text", "evidence").contains(&MESSAGE));
     assert_eq!(each(&report, "reordered-text", "file"), ["d.md"]);
 }
 

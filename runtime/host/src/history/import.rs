@@ -135,7 +135,10 @@ impl Source {
     pub(super) fn identity(&self, Reading { probe, wanted, .. }: &Reading) -> Digest {
         let place = match self.info.format.contains('/') {
             true => json!([probe.source_home, wanted.external_id]),
-            false => json!(Path::new(&probe.source_home).join(wanted.external_id)),
+            // Codex compresses a rollout that has been idle.
+            false => json!(
+                Path::new(&probe.source_home).join(wanted.external_id.trim_end_matches(".zst"))
+            ),
         };
         let workspace = self.workspace(wanted.mode).map(|path| path.display().to_string());
         Digest::of(json!([self.owner, place, workspace]).to_string().as_bytes())

@@ -28,8 +28,10 @@ type Text = Arc<str>;
 struct Functions {
     discover: Function<(Text, Text, Option<Text>), Discovery>,
     probe: Function<(Text, Text, Text, Mode), Outline>,
-    parse: Function<(Text, Text, Text, Mode, Text, Option<Text>), Page>,
+    parse: Function<ParseArguments, Page>,
 }
+
+type ParseArguments = (Text, Text, Text, Mode, Text, Option<Text>);
 
 /// One source of a [`Program`], open on one folder. Its instance starts with its first step.
 ///

@@ -308,8 +308,8 @@ impl<'a> Scan<'a, '_, '_> {
 
     fn end_bare_call(&mut self) {
         if let Some((effect, offset)) = self.bracket.bare.take() {
-            let arguments = [self.bracket.value.clone()];
-            self.apply(effect, &arguments, offset);
+            let argument = self.bracket.value.clone();
+            self.apply(effect, &[argument], offset);
         }
     }
 
