@@ -6,7 +6,7 @@ use std::path::Path;
 
 use plugpen_history::Role;
 use plugpen_manifest::text;
-use plugpen_review::render::markdown_line;
+use plugpen_review::render;
 use pulldown_cmark::{Event, Parser};
 
 use super::{Message, Stored};
@@ -66,6 +66,10 @@ impl Message {
         heading.extend(self.timestamp.iter().map(|time| format!(", {time}")));
         heading
     }
+}
+
+fn markdown_line(words: &str) -> String {
+    render::markdown_line(&text::line(words))
 }
 
 fn quoted(prose: &str) -> String {
