@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::shim::EntrySettings;
 use crate::stored::{self, Version, Watched};
 
-const SETTINGS_FILE: &str = "settings.json";
+pub(crate) const SETTINGS_FILE: &str = "settings.json";
 pub(crate) const SECRETS_FILE: &str = "secrets.json";
 /// A chain of certificates fits.
 const MAX_VALUE_BYTES: usize = 64 << 10;

@@ -385,3 +385,23 @@ fn corpus_every_claude_code_file_imports_with_its_own_turns() {
         }
     }
 }
+
+#[test]
+fn an_undone_prompt_is_no_title_and_a_broken_copy_hides_no_prompt() {
+    let shown =
+        session(&[user("undone", ""), reply("a", "undone"), user("real", ""), reply("b", "real")]);
+    assert_eq!((said(&shown), &shown["title"]), (vec!["real", "b"], &json!("real")));
+    let broken = row("user", "two", "a", json!({"message": "error"}));
+    let shown = session(&[user("one", ""), reply("a", "one"), broken, user("two", "a")]);
+    assert_eq!(said(&shown), ["one", "a", "two"]);
+}
+
+#[test]
+fn a_folder_of_another_format_is_named() {
+    let mut folder = folder(&[user("one", "")]);
+    folder.run("list", &[]).succeeds().never_says("looks like");
+    folder.format = "codex".into();
+    folder.run("list", &[]).succeeds().says("looks like Claude Code");
+    folder.format = "opencode".into();
+    folder.run("import", &["--all", "--yes"]).fails().says("looks like Claude Code");
+}

@@ -104,3 +104,49 @@ fn peer_a_script_runs_only_with_trust_and_its_bytes_are_in_the_revision() {
     folder.import("chat", &options).fails().says("SyntaxError");
     folder.import("chat", &["--script", "missing.mjs", "--trust"]).fails().says("missing.mjs");
 }
+
+/// Four messages in pages of `size`. `crash` ends the process, and `flaky` fails past its first page.
+fn paging(folder: &Folder, size: usize, fails: bool) {
+    let entry = format!(
+        r#"const definition = {{ schemaVersion: 1, id: "tea", label: "Tea", formatVersion: "v1" }};
+        const pause = (ms) => new Promise((done) => setTimeout(done, ms));
+        export const register = (api) => api.registerSessionSource(definition, {{
+          discover: () => ({{ entries: ["crash", "slow"].map((id) => ({{ externalId: id, title: id }})), cursor: null }}),
+          probe: ({{ home }}) => ({{ revision: "1", title: "", formatVersion: "v1", status: "partial", losses: [], totalBytes: 0, sourceHome: home }}),
+          async parse({{ externalId, cursor }}) {{
+            await pause(externalId === "slow" ? 300 : 50);
+            if (externalId === "crash") process.exit(1);
+            if (cursor && {fails}) throw new Error("torn");
+            const page = Number(cursor ?? 0), ids = ["a", "b", "c", "d"].slice(page * {size}, (page + 1) * {size});
+            const records = ids.map((id) => ({{ id, part: 0, role: "user", text: id }}));
+            return {{ records, cursor: ids.includes("d") ? null : String(page + 1), losses: [], bytesRead: 0 }};
+          }},
+        }});"#
+    );
+    install(folder, None, "--trust").succeeds();
+    let package = folder.scratch.files("pot", &[("entry.mjs", &entry)]);
+    folder.scratch.install_from(&package, &["--trust"]).succeeds();
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn peer_an_updated_source_is_not_resumed_at_its_old_cursor() {
+    let folder = folder("pot/tea");
+    paging(&folder, 1, true);
+    folder.import("flaky", &[]).fails().says("torn");
+    paging(&folder, 2, false);
+    assert_eq!(
+        super::turns(&folder.session("flaky")),
+        ["user: a", "user: b", "user: c", "user: d"]
+    );
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn peer_a_conversation_that_ends_the_process_fails_no_other() {
+    let folder = folder("pot/tea");
+    paging(&folder, 4, false);
+    let imported =
+        folder.run("import", &["--all", "--yes", "--json"]).fails().says("error: crash").json();
+    assert_eq!(imported[0]["externalId"], "slow");
+}

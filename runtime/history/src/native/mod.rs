@@ -59,6 +59,7 @@ impl Native {
 
     fn find(&self) -> Found {
         let (mut files, mut problems, depth) = (Vec::new(), Vec::new(), self.format.depth);
+        let mut other = None;
         for entry in WalkDir::new(&self.home).max_depth(depth) {
             match entry {
                 Ok(it) if it.file_type().is_file() && (self.format.lists)(it.path()) => {
@@ -74,9 +75,19 @@ impl Native {
                         "{} is over {depth} levels deep, and was not searched",
                         it.path().display()
                     )),
+                Ok(it) if other.is_none() && it.file_type().is_file() && is_json(it.path()) => {
+                    other = Some(it.into_path());
+                }
                 Ok(_) => {}
                 Err(error) => problems.push(error.to_string()),
             }
+        }
+        // One file is enough to notice that the whole folder is another tool's.
+        if let Some(path) =
+            files.first().or(other.as_ref()).filter(|_| self.reads_titles || files.is_empty())
+            && let Err(error) = sample::check_format(self.format, path)
+        {
+            problems.push(format!("{}: {error}", self.external_id(path)));
         }
         let listed = |path: PathBuf| {
             let modified = path.metadata().and_then(|metadata| metadata.modified()).ok();
@@ -153,6 +164,10 @@ impl Native {
     pub fn forget(&self, wanted: Wanted) {
         self.open.lock().remove(&(self.home.join(wanted.external_id), wanted.mode));
     }
+}
+
+fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "json" || ending == "jsonl")
 }
 
 fn title_or_name(title: Option<String>, path: &Path) -> String {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use jiff::Timestamp;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use plugpen_history::{Mode, Wanted};
 use serde::Serialize;
 use serde_json::json;
@@ -81,6 +81,8 @@ pub struct Failed {
 struct Work {
     request: Request,
     store: Mutex<Store>,
+    /// Is written by a second try, which then runs by itself.
+    company: RwLock<()>,
     next: AtomicUsize,
     done: AtomicUsize,
 }
@@ -92,9 +94,11 @@ impl Source {
         request: Request,
         stop: impl Future<Output = ()>,
     ) -> Result<Imports> {
-        let (store, (next, done)) = (Store::open(&self.host.0.home)?.into(), Default::default());
+        let (store, (company, next, done)) = (Store::open(&self.host.0.home)?, Default::default());
+        store.drop_abandoned()?;
+        let store = store.into();
         let (work, (checked, wanted)) =
-            (Arc::new(Work { request, store, next, done }), self.checked());
+            (Arc::new(Work { request, store, company, next, done }), self.checked());
         let threads = (0..self.at_once.min(work.request.paths.len())).map(|_| {
             let (work, checked) = (work.clone(), checked.clone());
             tokio::task::spawn_blocking(move || work.run(&checked))
@@ -152,7 +156,17 @@ impl Work {
             && let index = self.next.fetch_add(1, Ordering::Relaxed)
             && let Some(path) = self.request.paths.get(index)
         {
-            ended.push((index, self.import(checked, path)));
+            let in_company = self.company.read();
+            let mut result = self.import(checked, path);
+            drop(in_company);
+            if checked.source.shares_process
+                && self.request.paths.len() > 1
+                && matches!(result, Err(Halt::Source(Fault::Refused(_))))
+            {
+                let _alone = self.company.write();
+                result = self.import(checked, path);
+            }
+            ended.push((index, result));
             self.done.fetch_add(1, Ordering::Relaxed);
         }
         ended
@@ -171,7 +185,7 @@ impl Work {
         if let Some(conversation) = self.store.lock().reuse(&identity, &revision)? {
             return Ok(Imported { conversation, reused: true, resumed: false });
         }
-        let (mut writer, saved) = Writer::begin(&self.store, &identity, &revision)?;
+        let (mut writer, saved) = Writer::begin(&self.store, &identity, &revision, &source.reader)?;
         let resumed = saved.is_some();
         reading.tally = saved.unwrap_or_default();
         if let Err(halt) = self.copy(&mut reading, &mut writer) {

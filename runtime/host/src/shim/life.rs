@@ -118,6 +118,11 @@ impl Supervisor {
         self.state.lock().run.as_ref().is_some_and(|own| Arc::ptr_eq(own, run))
     }
 
+    /// The next start does not wait, however many crashes there have been.
+    pub fn forgive(&self) {
+        self.state.lock().crashes = 0;
+    }
+
     pub fn is_started(&self) -> bool {
         self.state.lock().run.is_some()
     }

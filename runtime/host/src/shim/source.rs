@@ -29,8 +29,16 @@ impl Shared {
         input: Value,
     ) -> Result<Value, Stop> {
         let settings = entry.entry_settings()?;
+        forgive_before(action, &entry.plugin.supervisor);
         let params = json!({"action": action, "input": input, "settings": settings.values});
         self.ask_entry(entry, METHOD, params, &settings, None).await
+    }
+}
+
+/// A probe starts a conversation, which must not pay for the crashes of those before it.
+fn forgive_before(action: &str, supervisor: &Supervisor) {
+    if action == "probe" {
+        supervisor.forgive();
     }
 }
 
@@ -51,6 +59,7 @@ impl Script {
     }
 
     pub async fn ask(&self, host: &Shared, action: &str, input: Value) -> Result<Value, Stop> {
+        forgive_before(action, &self.supervisor);
         let settings = json!({"customScript": self.path.to_string_lossy()});
         let params = json!({"action": action, "input": input, "settings": settings});
         let asking = async {

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use foldhash::quality::FixedState;
 
-use super::content::Block;
+use super::content::{Block, Content};
 use super::queue::Queue;
 use super::records::metadata_count;
 use super::row::{self, Row};
@@ -47,6 +47,7 @@ pub(super) struct Node {
     pub kind: Kind,
     /// It is the only row of a line that needs no repair.
     pub is_alone: bool,
+    pub has_content: bool,
     pub is_sidechain: bool,
     pub is_live: bool,
 }
@@ -154,8 +155,14 @@ impl Index {
             None => row::salvage(bytes, |row| match row {
                 Some(row) => self.add(row, *number, false),
                 None => {
-                    let (is_alone, is_sidechain, is_live) = Default::default();
-                    self.nodes.push(Node { kind: Kind::Torn, is_alone, is_sidechain, is_live });
+                    let (is_alone, has_content, is_sidechain, is_live) = Default::default();
+                    self.nodes.push(Node {
+                        kind: Kind::Torn,
+                        is_alone,
+                        has_content,
+                        is_sidechain,
+                        is_live,
+                    });
                     self.ids.push(None);
                     self.parents.push(NONE);
                 }
@@ -181,7 +188,14 @@ impl Index {
         }
         self.latest = id.map(|id| (number, id)).or(self.latest);
         self.ids.push(id);
-        self.nodes.push(Node { kind, is_alone, is_sidechain: row.is_sidechain, is_live: false });
+        let has_content = !matches!(row.content, Content::Absent);
+        self.nodes.push(Node {
+            kind,
+            is_alone,
+            has_content,
+            is_sidechain: row.is_sidechain,
+            is_live: false,
+        });
         self.queue.see(row, &mut self.nodes);
         if kind.is_turn() && !row.is_sidechain {
             self.responses.extend(mention(row.message_id));

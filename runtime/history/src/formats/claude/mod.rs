@@ -105,14 +105,16 @@ fn open(path: &Path, mode: Mode) -> Result<Opened> {
         }
     }
     let (total_bytes, revision) = (lines.offset(), hex::encode(lines.into_hasher().finalize()));
-    let rows: Box<dyn Rows> = match mode {
-        Mode::Session => Box::new(Session::new(index, Lines::open(path)?, &mut losses)?),
+    let (title, rows): (_, Box<dyn Rows>) = match mode {
+        Mode::Session => {
+            titles.of_session(Box::new(Session::new(index, Lines::open(path)?, &mut losses)?))?
+        }
         Mode::Archive => {
             losses.lose(ARCHIVE_ONLY, 1);
-            Box::new(Archive::new(Lines::open(path)?))
+            (titles.best(), Box::new(Archive::new(Lines::open(path)?)))
         }
     };
-    Ok(Opened { revision, title: titles.best(), total_bytes, losses, rows })
+    Ok(Opened { revision, title, total_bytes, losses, rows })
 }
 
 fn refuse_torn() -> Result<()> {

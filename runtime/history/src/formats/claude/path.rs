@@ -190,7 +190,11 @@ impl Tree<'_> {
     fn drop_copies(&mut self) {
         let Index { nodes, ids, .. } = self.index;
         for rows in self.by_id.chunk_by(|a, b| ids[*a as usize] == ids[*b as usize]) {
-            let kept = rows.iter().find(|row| nodes[**row as usize].is_live).unwrap_or(&rows[0]);
+            let node = |row: &u32| nodes[*row as usize];
+            let kept = rows.iter().min_by_key(|row| (!node(row).has_content, !node(row).is_live));
+            let (kept, is_live) =
+                (kept.unwrap_or(&rows[0]), rows.iter().any(|row| node(row).is_live));
+            nodes[*kept as usize].is_live = is_live;
             for row in rows.iter().filter(|row| *row != kept) {
                 nodes[*row as usize].kind = Kind::Copy;
             }

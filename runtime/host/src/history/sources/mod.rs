@@ -13,6 +13,8 @@ use serde::Serialize;
 
 use crate::Host;
 use crate::error::{Error, IoContext, Result};
+use crate::package::Digest;
+use crate::settings::SETTINGS_FILE;
 
 /// Why a source gave no answer.
 pub(super) type Fault = plugpen_history::Error;
@@ -79,6 +81,10 @@ pub struct Source {
     pub(super) backend: Arc<dyn Backend>,
     /// Two sources with the same one share their imports.
     pub(super) owner: String,
+    /// What reads. Other code or other settings may mean another place by the same cursor.
+    pub(super) reader: String,
+    /// Whether its conversations are read in one process, which a single one of them can end.
+    pub(super) shares_process: bool,
     /// How many conversations it can usefully read at once.
     pub(super) at_once: usize,
     /// What it is.
@@ -130,6 +136,13 @@ impl Host {
         let home = folder(opening.home.as_deref(), &info)?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let (mut owner, mut at_once) = (format.clone(), cores.min(MOST_AT_ONCE));
+        let shares_process =
+            opening.trusted_script.is_some() || entry.is_some_and(|it| it.node().is_some());
+        let mut reader = env!("CARGO_PKG_VERSION").to_owned();
+        if let Some(entry) = entry {
+            let settings = std::fs::read(entry.plugin.data.join(SETTINGS_FILE)).unwrap_or_default();
+            reader += &format!(" {} {}", entry.record.current.digest, Digest::of(&settings));
+        }
         let backend: Arc<dyn Backend> = match (entry.zip(plugin), opening.trusted_script) {
             (None, Some(script)) if format == "custom" => {
                 at_once = 2;
@@ -152,7 +165,16 @@ impl Host {
                 Arc::new(Native::new(built_in, home.clone(), opening.titles))
             }
         };
-        Ok(Source { host: self.clone(), backend, owner, at_once, info, home })
+        Ok(Source {
+            host: self.clone(),
+            backend,
+            owner,
+            reader,
+            shares_process,
+            at_once,
+            info,
+            home,
+        })
     }
 }
 

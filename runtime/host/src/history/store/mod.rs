@@ -27,12 +27,13 @@ const FILE: &str = "history.sqlite";
 const VERSION: i32 = 1;
 /// Another process holds the lock for one write at a time, or for one removal.
 const PATIENCE: Duration = Duration::from_secs(60);
+const RESUMABLE_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 const SCHEMA: &str = "
     CREATE TABLE imports (
         key INTEGER PRIMARY KEY,
         identity TEXT NOT NULL,
         revision TEXT NOT NULL,
-        -- These three are null until it is whole. The highest `recency` is what an id means.
+        -- `id` and `about` are null until it is whole. The highest `recency` is what an id means.
         id TEXT,
         recency INTEGER,
         about TEXT,
@@ -103,7 +104,9 @@ impl Store {
         store.with(|connection| {
             connection.busy_timeout(PATIENCE)?;
             // A commit outlasts a kill, and `sync` makes it outlast a power cut.
-            connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
+            connection.execute_batch(
+                "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL",
+            )
         })?;
         if version()? == 0 {
             // SQLite does not wait for another process that is switching to a write-ahead log.
@@ -186,6 +189,13 @@ impl Store {
         Ok(Some(conversation))
     }
 
+    /// No command shows an unfinished import, so its text must not stay for ever.
+    pub fn drop_abandoned(&self) -> Result<()> {
+        let before = Timestamp::now().as_microsecond() - RESUMABLE_FOR.as_micros() as i64;
+        let delete = "DELETE FROM imports WHERE id IS NULL AND recency < ?";
+        self.with(|connection| connection.execute(delete, [before])).map(drop)
+    }
+
     /// Returns when every commit so far is on the disk.
     pub fn sync(&self) -> Result<()> {
         // A checkpoint would wait for readers. This commit syncs the log that holds all the others.
@@ -227,9 +237,11 @@ impl Host {
     pub fn remove_conversation(&self, id: &str) -> Result<Conversation> {
         let (store, mut revisions) = Store::revisions(Store::existing(&self.0.home)?, id)?;
         let (_, conversation) = revisions.swap_remove(0);
-        store.with(|connection| connection.execute_batch("PRAGMA secure_delete = ON"))?;
+        store.drop_abandoned()?;
         store.change(|connection| {
-            connection.execute("DELETE FROM imports WHERE id = ?", [&conversation.id])?;
+            let delete = "DELETE FROM imports WHERE id = ?1
+                OR id IS NULL AND identity IN (SELECT identity FROM imports WHERE id = ?1)";
+            connection.execute(delete, [&conversation.id])?;
             // It frees one page for each row that is taken.
             connection
                 .prepare("PRAGMA incremental_vacuum")?

@@ -16,12 +16,11 @@ use crate::package::Digest;
 const CHUNK_BYTES: usize = 512 << 10;
 /// The most that is held in memory, and the most work that a kill undoes.
 const SAVE_AFTER: (u64, Duration) = (16 << 20, Duration::from_millis(500));
-const PROGRAM: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Serialize, Deserialize)]
 struct Saved {
-    /// Another plugpen may cut the same file into other pages.
-    program: String,
+    /// Another one may cut the same conversation into other pages.
+    reader: String,
     tally: Tally,
 }
 
@@ -30,6 +29,7 @@ pub(in crate::history) struct Writer<'a> {
     path: PathBuf,
     identity: &'a str,
     revision: &'a str,
+    reader: &'a str,
     /// The chunk that is being filled, and how many messages start before it.
     open: (u64, Vec<u8>),
     unsaved: Vec<(u64, Vec<u8>)>,
@@ -43,6 +43,7 @@ impl<'a> Writer<'a> {
         store: &'a Mutex<Store>,
         identity: &'a Digest,
         revision: &'a str,
+        reader: &'a str,
     ) -> Result<(Self, Option<Tally>)> {
         let (identity, locked) = (identity.as_str(), store.lock());
         let query = "SELECT revision, progress FROM imports WHERE identity = ? AND id IS NULL";
@@ -50,11 +51,11 @@ impl<'a> Writer<'a> {
             locked.with(|it| it.query_row(query, [identity], |row| row.try_into()).optional())?;
         let saved = earlier.as_ref().filter(|earlier| earlier.0 == revision);
         let saved = saved.and_then(|(_, progress)| serde_json::from_str::<Saved>(progress).ok());
-        let tally = saved.filter(|saved| saved.program == PROGRAM).map(|saved| saved.tally);
+        let tally = saved.filter(|saved| saved.reader == reader).map(|saved| saved.tally);
         let saved = (tally.as_ref().map_or(0, |tally| tally.text_bytes), Instant::now());
         let (path, (open, unsaved)) = (locked.path.clone(), Default::default());
         drop(locked);
-        let writer = Self { store, path, identity, revision, open, unsaved, saved };
+        let writer = Self { store, path, identity, revision, reader, open, unsaved, saved };
         if earlier.is_some() && tally.is_none() {
             writer.discard()?;
         }
@@ -91,11 +92,14 @@ impl<'a> Writer<'a> {
         if tally.cursor.is_none() {
             return Ok(());
         }
-        let saved = Saved { program: PROGRAM.into(), tally: tally.clone() };
+        let saved = Saved { reader: self.reader.into(), tally: tally.clone() };
         let progress = serde_json::to_string(&saved).doing("write", &self.path)?;
         self.saved = (tally.text_bytes, Instant::now());
         self.commit(|it, key| {
-            it.execute("UPDATE imports SET progress = ? WHERE key = ?", (progress, key))
+            it.execute(
+                "UPDATE imports SET progress = ?, recency = ? WHERE key = ?",
+                (progress, jiff::Timestamp::now().as_microsecond(), key),
+            )
         })
         .map(drop)
     }
