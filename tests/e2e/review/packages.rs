@@ -168,9 +168,13 @@ fn a_preview_and_info_mask_a_credential_in_a_command() {
 #[test]
 fn a_command_that_names_a_file_which_is_not_there_is_a_finding() {
     let scratch = Scratch::new();
-    for (command, count) in
-        [("sh ./gone.sh", 1), ("node dist/gone.js", 1), ("sh .git/a.sh", 1), ("git status", 0)]
-    {
+    for (command, count) in [
+        ("sh ./gone.sh", 1),
+        ("node dist/gone.js", 1),
+        ("sh .git/a.sh", 1),
+        ("git status", 0),
+        ("npx -y @scope/tool@1.2.3", 0),
+    ] {
         let package = with_hook(&scratch, "a", command);
         write(package.join(".git/a.sh"), RISKY);
         assert_eq!(

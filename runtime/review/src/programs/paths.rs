@@ -126,13 +126,13 @@ impl<'a> Walk<'a> {
             return;
         }
         let starts = |folders: &[&str]| folders.iter().any(|folder| path.starts_with(folder));
-        let is_named_script = syntax.is_some() && Syntax::of_name(word).is_some();
+        let is_path = word.starts_with(ROOT)
+            || word.starts_with("./")
+            || syntax.is_some() && Syntax::of_name(word).is_some();
         let problem = match inner(&path) {
             _ if place.by != Start::Plugin => return,
             Some(path) if !tree.beneath(path).is_empty() => return,
-            Some(_) if place.is_declared && (word.contains('/') || is_named_script) => {
-                "is missing from the package"
-            }
+            Some(_) if place.is_declared && is_path => "is missing from the package",
             None if word.starts_with(ROOT) || place.is_declared && word.starts_with("../") => {
                 "is above the package's folder"
             }
