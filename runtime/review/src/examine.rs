@@ -51,7 +51,7 @@ pub(crate) fn tools(manifest: &Manifest) -> &[Tool] {
 
 impl Examined {
     pub fn new(subject: &Subject) -> io::Result<Self> {
-        let (tree, mut findings) = (Tree::list(subject.root)?, Findings::default());
+        let (tree, mut findings) = (Tree::list(subject.root, subject.only)?, Findings::default());
         let (mut texts, mut component) = Default::default();
         package::check(subject, &tree, &mut findings);
         if let Some(manifest) = subject.manifest {

@@ -1,6 +1,6 @@
 //! What a review is given: a package's files, and what the host knows about it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use plugpen_manifest::{Contribution, Diagnostic, Manifest, Origin, Request};
 
@@ -10,6 +10,8 @@ use crate::Neighbour;
 pub struct Subject<'a> {
     /// Its files. The folder must hold no links, and must not change meanwhile.
     pub root: &'a Path,
+    /// Its files within `root`, if that also holds others.
+    pub only: Option<&'a [PathBuf]>,
     /// Where the user knows it from.
     pub location: &'a str,
     /// The SHA-256 of its files.

@@ -1,8 +1,8 @@
-//! The files of a package. It is a copy that plugpen made, so it holds no links and does not change.
+//! The files of a package. The host has seen to it that none is a link or a special file.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
-use walkdir::os::unix::MetadataExt;
 
 use plugpen_manifest::InnerPath;
 use walkdir::WalkDir;
@@ -22,17 +22,24 @@ pub(crate) struct File {
 }
 
 impl Tree {
-    pub fn list(root: &Path) -> io::Result<Self> {
-        let mut files = Vec::new();
-        for entry in WalkDir::new(root) {
+    /// All the files in `root`, or `only` these.
+    pub fn list(root: &Path, only: Option<&[PathBuf]>) -> io::Result<Self> {
+        let mut places: Vec<_> = only.into_iter().flatten().map(|inner| root.join(inner)).collect();
+        for entry in only.is_none().then(|| WalkDir::new(root)).into_iter().flatten() {
             let entry = entry?;
-            if entry.file_type().is_file() {
-                let inner = entry.path().strip_prefix(root).unwrap_or(entry.path());
-                let (path, metadata) = (inner.to_string_lossy().into_owned(), entry.metadata()?);
-                let (bytes, is_executable) = (metadata.len(), metadata.mode() & 0o100 != 0);
-                files.push(File { path, place: entry.into_path(), bytes, is_executable });
-            }
+            places.extend(entry.file_type().is_file().then(|| entry.into_path()));
         }
+        let file = |place: PathBuf| {
+            let path = place.strip_prefix(root).unwrap_or(&place).to_string_lossy().into_owned();
+            let metadata = place.symlink_metadata()?;
+            Ok(File {
+                path,
+                place,
+                bytes: metadata.len(),
+                is_executable: metadata.mode() & 0o100 != 0,
+            })
+        };
+        let mut files = places.into_iter().map(file).collect::<io::Result<Vec<_>>>()?;
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(Self { root: root.into(), files })
     }

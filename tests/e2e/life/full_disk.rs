@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::machine::Machine;
-use crate::support::{Run, Server, run};
+use crate::support::{Run, Server, run, wait_until};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_plugpen");
 const DISK_BYTES: usize = 1 << 20;
@@ -60,6 +60,15 @@ impl SmallHome {
 
     /// Runs `work` with only `pages` of the disk free.
     fn with_room(&self, pages: u64, work: impl FnOnce() -> Run) -> Run {
+        // A replaced file keeps its pages until the server lets go of it, which would then make room.
+        let descriptors = format!("/proc/{}/fd", self.server.process.id());
+        wait_until("the server holds no replaced file", || {
+            let mut held = fs::read_dir(&descriptors)
+                .unwrap()
+                .flatten()
+                .flat_map(|it| fs::read_link(it.path()));
+            !held.any(|path| path.to_string_lossy().ends_with("installed.json (deleted)"))
+        });
         let mut filler = File::create(self.path("filler")).unwrap();
         filler.write_all(&vec![0; DISK_BYTES + 1]).unwrap_err();
         filler.set_len(filler.metadata().unwrap().len() - pages * PAGE_BYTES).unwrap();

@@ -22,7 +22,7 @@ pub(crate) use self::contents::Contents;
 pub use self::fetch::Wanted;
 pub(crate) use self::fetch::{Provenance, Resolved, current_folder, entry_identity, without_query};
 pub use self::preview::{Difference, Preview};
-pub(crate) use self::staging::{Purpose, Scratch, Staged};
+pub(crate) use self::staging::{InPlace, Purpose, Scratch, Staged};
 use crate::error::{Error, IoContext, Result};
 use crate::package::Package;
 use crate::records::{Copy, Record, Records};

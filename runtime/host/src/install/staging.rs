@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use plugpen_manifest::{ImpliedManifest, MANIFEST_FILES, ManifestFile, PluginId, is_package};
 use plugpen_review::{Cause, LeftOut};
@@ -102,7 +102,7 @@ impl Staged {
         let folder = Scratch::new(home)?;
         let files = folder.path().join(FILES);
         create_private_folder(&files)?;
-        let mut copier = Copier::new(&files, purpose, is_download);
+        let mut copier = Copier::new(Some(&files), purpose, is_download);
         match bare_manifest {
             None => copier.copy_folder(source, home)?,
             Some(manifest) => {
@@ -147,6 +147,31 @@ impl Staged {
     }
 }
 
+/// A folder that a review can read where it is, since a copy would hold the very same files.
+pub(crate) struct InPlace {
+    pub files: Vec<PathBuf>,
+    pub digest: Digest,
+    pub left_out: Vec<LeftOut>,
+}
+
+impl InPlace {
+    /// `None` if it has links or special files, or would be given a manifest.
+    pub fn of(source: &Path, is_download: bool, home: &Home) -> Result<Option<Self>> {
+        if !MANIFEST_FILES.iter().any(|name| source.join(name).is_file()) {
+            return Ok(None);
+        }
+        let mut lister = Copier::new(None, Purpose::Review, is_download);
+        lister.copy_folder(source, home)?;
+        let Copier { has_links, contents, left_out, .. } = lister;
+        let is_plain = !has_links && left_out.iter().all(|it| it.cause == Cause::BuildFolder);
+        Ok(is_plain.then(|| Self {
+            digest: contents.digest(),
+            files: contents.0.into_keys().collect(),
+            left_out,
+        }))
+    }
+}
+
 fn bare_manifest(component: &Path) -> Result<String> {
     let is_component = component.is_file()
         && component.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("wasm"));
@@ -179,7 +204,9 @@ fn holds_users_secrets(source: &Path, entry: &DirEntry) -> bool {
 }
 
 struct Copier<'a> {
-    to: &'a Path,
+    /// `None` only lists and digests.
+    to: Option<&'a Path>,
+    has_links: bool,
     contents: Contents,
     bytes: u64,
     left_out: Vec<LeftOut>,
@@ -189,9 +216,18 @@ struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    fn new(to: &'a Path, purpose: Purpose, is_download: bool) -> Self {
-        let (contents, bytes, left_out) = Default::default();
-        Self { to, contents, bytes, left_out, buffer: vec![0; 128 << 10], purpose, is_download }
+    fn new(to: Option<&'a Path>, purpose: Purpose, is_download: bool) -> Self {
+        let (has_links, contents, bytes, left_out) = Default::default();
+        Self {
+            to,
+            has_links,
+            contents,
+            bytes,
+            left_out,
+            buffer: vec![0; 128 << 10],
+            purpose,
+            is_download,
+        }
     }
 
     /// A link that stays in the package becomes a copy of its target, and any other is left out.
@@ -223,6 +259,7 @@ impl<'a> Copier<'a> {
             };
             let (path, kind) = (entry.path(), entry.file_type());
             let inner = path.strip_prefix(source).unwrap_or(path);
+            self.has_links |= entry.path_is_symlink();
             let leaves =
                 entry.path_is_symlink() && !path.canonicalize().is_ok_and(|target| is_own(&target));
             let cause = match is_own(path) {
@@ -276,14 +313,17 @@ impl<'a> Copier<'a> {
     }
 
     fn add(&mut self, inner: &Path, contents: impl Read, is_executable: bool) -> Result<()> {
-        let (path, mode) = (self.to.join(inner), if is_executable { 0o500 } else { 0o400 });
-        let open = || File::options().write(true).create_new(true).mode(mode).open(&path);
-        let create = |_| fs::create_dir_all(path.parent().unwrap_or(self.to)).and_then(|()| open());
-        let mut copy = open().or_else(create).doing("copy", inner)?;
+        let create = |to: &Path| {
+            let (path, mode) = (to.join(inner), if is_executable { 0o500 } else { 0o400 });
+            let open = || File::options().write(true).create_new(true).mode(mode).open(&path);
+            open()
+                .or_else(|_| fs::create_dir_all(path.parent().unwrap_or(to)).and_then(|()| open()))
+        };
+        let mut copy = self.to.map(create).transpose().doing("copy", inner)?;
         let sha256 = contents::hash(contents, inner, &mut self.buffer, |piece| {
             self.bytes += piece.len() as u64;
             check_size(self.bytes)?;
-            copy.write_all(piece).doing("copy", inner)
+            copy.iter_mut().try_for_each(|copy| copy.write_all(piece)).doing("copy", inner)
         })?;
         self.contents.0.insert(inner.into(), Content { is_executable, sha256 });
         Ok(())

@@ -15,7 +15,7 @@ pub use self::verify::Verified;
 use crate::catalogue::Entry;
 use crate::error::{IoContext, Result};
 use crate::host::Shared;
-use crate::install::{Ask, Purpose, Scratch, Staged, asks, current_folder};
+use crate::install::{Ask, InPlace, Purpose, Scratch, Staged, asks, current_folder};
 use crate::package::FILES;
 use crate::proxy::ApprovedTools;
 use crate::{Effect, Host, Permission, Wanted};
@@ -26,6 +26,7 @@ const INSTALLED: &str = "installed:";
 /// A package that is ready to be reviewed.
 pub(crate) struct Opened {
     root: PathBuf,
+    only: Option<Vec<PathBuf>>,
     location: String,
     digest: String,
     manifest_file: &'static str,
@@ -43,6 +44,7 @@ pub(crate) struct Opened {
 #[expect(dead_code, reason = "they are only held")]
 enum Hold {
     Staged(Staged),
+    Downloads(Scratch),
     Installed(File),
 }
 
@@ -89,6 +91,20 @@ impl Host {
         let downloads = Scratch::new(&self.0.home)?;
         let resolved = self.resolve(wanted, &current_folder()?, downloads.path()).await?;
         check(&resolved.path)?;
+        let is_download = resolved.path.starts_with(downloads.path());
+        if let Some(InPlace { files, digest, left_out }) =
+            InPlace::of(&resolved.path, is_download, &self.0.home)?
+        {
+            let opened = self.0.open_folder(
+                resolved.path,
+                resolved.provenance.location(),
+                digest.to_string(),
+            )?;
+            return Ok((
+                Opened { only: Some(files), left_out, ..opened },
+                Hold::Downloads(downloads),
+            ));
+        }
         let staged = Staged::new(&resolved, Some(&downloads), Purpose::Review, &self.0.home)?;
         Ok((self.0.open_staged(&staged, resolved.provenance.location())?, Hold::Staged(staged)))
     }
@@ -96,7 +112,7 @@ impl Host {
     async fn open_installed(&self, entry: &Entry) -> Result<Opened> {
         let (record, current) = (&entry.record, &entry.record.current);
         let location = format!("{}, as installed", current.provenance.location());
-        let opened = self.0.open_copy(&entry.plugin.copy, location, current.digest.to_string())?;
+        let opened = self.0.open_folder(entry.root(), location, current.digest.to_string())?;
         let mut installed = Installed {
             rules: record.rules.iter().map(ToString::to_string).collect(),
             tampering: self.0.check_copy(&current.digest).await.0,
@@ -129,12 +145,12 @@ impl Host {
 
 impl Shared {
     pub(crate) fn open_staged(&self, staged: &Staged, location: String) -> Result<Opened> {
-        let opened = self.open_copy(staged.folder(), location, staged.digest.to_string())?;
+        let opened =
+            self.open_folder(staged.folder().join(FILES), location, staged.digest.to_string())?;
         Ok(Opened { left_out: staged.left_out.clone(), ..opened })
     }
 
-    fn open_copy(&self, copy: &Path, location: String, digest: String) -> Result<Opened> {
-        let root = copy.join(FILES);
+    fn open_folder(&self, root: PathBuf, location: String, digest: String) -> Result<Opened> {
         let found = MANIFEST_FILES.into_iter().find(|name| root.join(name).is_file());
         let manifest_file = found.unwrap_or(MANIFEST_FILES[0]);
         let read = ManifestFile::read(&root).and_then(|file| Manifest::new(file, &root));
@@ -159,6 +175,7 @@ impl Shared {
         Ok(Opened {
             neighbours: neighbours.collect(),
             permissions: manifest.iter().flat_map(asks).map(Ask::into_request).collect(),
+            only: None,
             left_out: Vec::new(),
             installed: Installed::default(),
             parser: self.compiler.clone(),
@@ -186,6 +203,7 @@ impl Opened {
     fn subject(&self) -> Subject<'_> {
         Subject {
             root: &self.root,
+            only: self.only.as_deref(),
             location: &self.location,
             digest: &self.digest,
             manifest_file: self.manifest_file,

@@ -10,7 +10,7 @@ use crate::tree::Tree;
 fn without_a_child(name: &str, source: &str) -> (usize, String) {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join(name), source).unwrap();
-    let (tree, mut findings) = (Tree::list(folder.path()).unwrap(), Findings::default());
+    let (tree, mut findings) = (Tree::list(folder.path(), None).unwrap(), Findings::default());
     let code = check(&[name.into()], None, &tree, None, &mut findings);
     let found = findings.0.values().flat_map(|of_rule| &of_rule.listed);
     (code.uses.len(), found.map(|found| found.message.as_str()).collect())
