@@ -1,0 +1,1 @@
+//! Drives a coding agent over the Agent Client Protocol.
