@@ -1,7 +1,7 @@
 //! A home and a workspace, opened for use.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use plugpen_sandbox::{Engine, MAX_CONCURRENT_CALLS, Resolver, Route, Usage};
@@ -98,6 +98,7 @@ pub(crate) struct Shared {
     pub audit: Arc<Segments>,
     pub running: Arc<Semaphore>,
     pub daemon: Mutex<Option<Link>>,
+    itself: Weak<Self>,
     sees_every_scope: bool,
     usage: Usage,
     engine: OnceLock<Result<Engine, String>>,
@@ -166,7 +167,8 @@ impl Host {
         let config = Config::read(&home.config()).or_else(on_bad_config)?;
         let mut fetcher = Fetcher::default();
         fetcher.progress = options.downloads;
-        Ok(Self(Arc::new(Shared {
+        Ok(Self(Arc::new_cyclic(|itself| Shared {
+            itself: itself.clone(),
             marketplace: options.marketplace,
             told: Told::default(),
             tool_limits: OnceLock::new(),
@@ -207,6 +209,11 @@ impl Host {
 }
 
 impl Shared {
+    /// For what outlives a borrow, and must not keep the host alive.
+    pub fn weak(&self) -> Weak<Self> {
+        self.itself.clone()
+    }
+
     pub fn engine(&self) -> Result<&Engine> {
         let engine =
             self.engine.get_or_init(|| Engine::new(self.usage).map_err(|error| error.to_string()));

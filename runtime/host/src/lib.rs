@@ -44,6 +44,7 @@ pub mod history;
 mod home;
 pub mod hooks;
 mod host;
+pub mod im;
 mod install;
 mod listing;
 mod lockfile;

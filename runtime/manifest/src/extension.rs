@@ -7,7 +7,7 @@ use serde_json::Value;
 
 pub use self::hook::SandboxedHook;
 use crate::diagnostic::Report;
-use crate::kiki::{Definition, SessionSource};
+use crate::kiki::{Definition, ImAdapter, SessionSource};
 use crate::{
     FolderPermission, InnerPath, Limits, OriginSource, SecretUse, SettingType, Settings, Tool,
 };
@@ -38,6 +38,9 @@ pub struct Extension {
     /// Its readers of other tools' conversations, which get none of its permissions.
     #[serde(default)]
     pub session_sources: Vec<SessionSource>,
+    /// Its connections to chat services.
+    #[serde(default)]
+    pub im_adapters: Vec<ImAdapter>,
     /// What the user can configure.
     #[serde(default)]
     pub settings: Settings,
@@ -61,6 +64,8 @@ pub struct Permissions {
     pub secrets: BTreeMap<String, SecretUse>,
     /// Whether it has a private folder.
     pub storage: bool,
+    /// Whether its tools may send to the chats that are bound to their session.
+    pub messages: bool,
 }
 
 /// Kiki's `schemaVersion`, of which there is only one.

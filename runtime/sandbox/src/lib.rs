@@ -12,6 +12,7 @@ mod engine;
 mod failure;
 mod files;
 mod hook;
+pub mod im;
 mod journal;
 mod limiter;
 mod linker;

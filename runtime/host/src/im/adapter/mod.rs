@@ -1,0 +1,3 @@
+//! The one contract for adapters.
+
+mod backend;

@@ -1,0 +1,3 @@
+//! Chats that are bound to sessions.
+
+mod adapter;
