@@ -18,6 +18,9 @@ const TRANSPORT_HEADERS: [&str; 7] = [
     "accept-encoding",
 ];
 
+/// A service has one for its methods, and perhaps one for its files.
+const MAX_PATH_PREFIXES: usize = 8;
+
 /// What is done with a secret setting.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "Value")]
@@ -44,8 +47,8 @@ pub enum Place {
     Basic(HeaderName),
     /// The value of a query parameter.
     Query(String),
-    /// The start of the path.
-    PathPrefix,
+    /// The start of the path. The guest may choose one of these other prefixes in place of the first.
+    PathPrefix(Vec<Template>),
 }
 
 impl fmt::Display for Place {
@@ -54,7 +57,7 @@ impl fmt::Display for Place {
             Self::Header(name) => write!(f, "the header {name}"),
             Self::Basic(name) => write!(f, "Basic authentication ({name})"),
             Self::Query(name) => write!(f, "the query parameter {name:?}"),
-            Self::PathPrefix => f.write_str("the start of the path"),
+            Self::PathPrefix(_) => f.write_str("the start of the path"),
         }
     }
 }
@@ -99,7 +102,7 @@ struct Written {
     query: Option<String>,
     value: Option<Template>,
     basic: Option<Template>,
-    path_prefix: Option<Template>,
+    path_prefix: Option<Value>,
 }
 
 impl TryFrom<Value> for SecretUse {
@@ -124,11 +127,7 @@ impl TryFrom<Value> for SecretUse {
             (name, None, None, Some(pair), None) if pair.0.contains(':') => {
                 (Place::Basic(name.unwrap_or(AUTHORIZATION)), pair)
             }
-            (None, None, None, None, Some(prefix))
-                if prefix.0.starts_with('/') && !prefix.0.contains(['?', '#', '%']) =>
-            {
-                (Place::PathPrefix, prefix)
-            }
+            (None, None, None, None, Some(written)) => path_prefixes(written)?,
             _ => {
                 return Err("needs exactly one place: \"header\": \"X-Key\" or \"query\": \"key\" (each with an \
                             optional \"value\": \"Bearer {}\"), \"basic\": \"user:{}\", or \"pathPrefix\": \"/bot{}\""
@@ -137,6 +136,20 @@ impl TryFrom<Value> for SecretUse {
         };
         Ok(Self::Sent { origin, place, template })
     }
+}
+
+fn path_prefixes(written: Value) -> Result<(Place, Template), String> {
+    let list = if written.is_array() { written } else { Value::Array(vec![written]) };
+    let mut prefixes = Vec::<Template>::deserialize(list).map_err(|error| error.to_string())?;
+    let is_path = |it: &Template| it.0.starts_with('/') && !it.0.contains(['?', '#', '%']);
+    if !(1..=MAX_PATH_PREFIXES).contains(&prefixes.len()) || !prefixes.iter().all(is_path) {
+        return Err(format!(
+            "\"pathPrefix\" must be a path such as \"/bot{{}}\" with no ?, # or %, or a list of up to \
+             {MAX_PATH_PREFIXES} of them"
+        ));
+    }
+    let first = prefixes.remove(0);
+    Ok((Place::PathPrefix(prefixes), first))
 }
 
 fn header_name(written: &str) -> Result<HeaderName, String> {

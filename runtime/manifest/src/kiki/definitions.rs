@@ -113,6 +113,8 @@ pub enum ThemeBase {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with \"id\"")]
 pub struct ImAdapter {
+    #[serde(default, rename = "schemaVersion")]
+    _schema_version: SchemaVersion,
     pub id: Slug,
     pub label: Text<128>,
     pub inbound: bool,

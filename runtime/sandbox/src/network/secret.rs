@@ -52,12 +52,17 @@ impl SentSecret {
                 request.url_mut().set_query(Some(&query));
                 return Ok(());
             }
-            Place::PathPrefix => {
+            Place::PathPrefix(others) => {
                 // Parsing has already worked out any `..`, so the guest's path cannot climb out.
-                let prefix = self
-                    .template
-                    .fill(&utf8_percent_encode(&self.value, PATH_RESERVED).to_string());
-                let path = format!("{}{}", prefix.trim_end_matches('/'), request.url().path());
+                let path = request.url().path();
+                let chosen = others.iter().find_map(|prefix| {
+                    let rest = path.strip_prefix(prefix.fill("").trim_end_matches('/'))?;
+                    rest.starts_with('/').then_some((prefix, rest))
+                });
+                let (prefix, rest) = chosen.unwrap_or((&self.template, path));
+                let prefix =
+                    prefix.fill(&utf8_percent_encode(&self.value, PATH_RESERVED).to_string());
+                let path = format!("{}{rest}", prefix.trim_end_matches('/'));
                 request.url_mut().set_path(&path);
                 return Ok(());
             }
