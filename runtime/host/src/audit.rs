@@ -48,7 +48,7 @@ pub struct AuditRecord<'a> {
     #[serde(borrow)]
     pub digest: Cow<'a, str>,
     /// The tool's name, or `hook:` and the event, `mcp:` and a server that was held or
-    /// accepted, or `source:` and a session source.
+    /// accepted, `source:` and a session source, or `im:` and an IM adapter.
     #[serde(borrow)]
     pub tool: Cow<'a, str>,
     /// The session that called it.

@@ -21,7 +21,7 @@ use crate::{Host, cache};
 
 const TARGET: &str = "wasm32-wasip2";
 /// The keys of `x-plugpen` that come from the code.
-const DEFINED: [&str; 4] = ["tools", "hooks", "sessionSources", "settings"];
+const DEFINED: [&str; 5] = ["tools", "hooks", "sessionSources", "imAdapters", "settings"];
 /// A call that stays within this never grows its memory, which would cost two system calls.
 const INITIAL_HEAP_BYTES: usize = 1 << 20;
 
@@ -39,6 +39,8 @@ pub struct Built {
     pub hooks: Vec<String>,
     /// The ids of its session sources.
     pub session_sources: Vec<String>,
+    /// The ids of its IM adapters.
+    pub im_adapters: Vec<String>,
     /// What in the manifest has no effect.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -120,12 +122,15 @@ impl Host {
             .collect();
         let session_sources =
             package.manifest.session_sources().iter().map(|source| source.id.to_string()).collect();
+        let im_adapters =
+            package.manifest.im_adapters().iter().map(|adapter| adapter.id.to_string()).collect();
         Ok(Built {
             id: package.manifest.metadata.id,
             component,
             tools,
             hooks,
             session_sources,
+            im_adapters,
             diagnostics: package.manifest.warnings,
         })
     }
@@ -134,10 +139,7 @@ impl Host {
         let program = Arc::new(self.0.load(digest, component).await?);
         let deadline =
             Instant::now() + Duration::from_secs(Limits::default().get(Limit::Timeout).into());
-        let (capabilities, file_arguments, journal, progress) = Default::default();
-        let described = program
-            .describe(Call { capabilities, file_arguments, deadline, journal, progress })
-            .await;
+        let described = program.describe(Call::new(Arc::default(), Arc::default(), deadline)).await;
         let mut definitions = Map::new();
         for json in described.map_err(|failure| Error::Invalid(failure.to_string()))? {
             definitions.append(&mut serde_json::from_str(&json).map_err(|error| {

@@ -61,6 +61,13 @@ impl Entry {
         Self::new(record.clone(), plugin.clone(), position, viewer)
     }
 
+    /// A copy for what outlives the catalogue.
+    pub fn detached(&self) -> Self {
+        let (record, plugin) = (self.record.clone(), self.plugin.clone());
+        let (session, (policy, unmet)) = (self.session.clone(), Default::default());
+        Self { record, plugin, policy, position: self.position, session, unmet }
+    }
+
     /// Its manifest in the dialect of `client`, or else the one that it has.
     pub fn declared(&self, client: Option<Client>) -> Option<&Declared> {
         let sets = &self.plugin.package().ok()?.manifest.declared;

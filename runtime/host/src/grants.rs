@@ -21,12 +21,14 @@ pub enum Permission {
     Read(PathBuf),
     /// Writing a file or folder. Granting it also grants reading.
     Write(PathBuf),
-    /// HTTP requests.
+    /// HTTP requests and WebSockets.
     Origin(Origin),
     /// The use of a secret setting that the manifest asks for.
     Secret(String),
     /// The private folder.
     Storage,
+    /// Sending to the chats that are bound to a call's session.
+    Messages,
 }
 
 impl Permission {
@@ -77,6 +79,7 @@ impl fmt::Display for Rule {
             Permission::Origin(origin) => write!(f, "contact {origin}"),
             Permission::Secret(name) => write!(f, "use the secret {name:?}"),
             Permission::Storage => f.write_str("use its private folder"),
+            Permission::Messages => f.write_str("send messages to bound chats"),
         }?;
         match &self.workspace {
             Some(workspace) => write!(f, ", in the workspace {}", workspace.display()),

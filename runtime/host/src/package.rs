@@ -128,9 +128,10 @@ impl Package {
 /// worth a warning so long as another one is.
 fn check_interfaces(extension: &Extension, exports: &Exports) -> Result<Vec<Diagnostic>, String> {
     const FIX: &str = "run `plugpen build` in the plugin's folder, and install that folder";
-    let Extension { tools, hooks, session_sources, .. } = extension;
+    let Extension { tools, hooks, session_sources, im_adapters, .. } = extension;
     let lists_tools = !tools.is_empty() && !matches!(exports, Exports::Plain { .. });
-    let listed = [lists_tools, !hooks.is_empty(), !session_sources.is_empty()];
+    let listed =
+        [lists_tools, !hooks.is_empty(), !session_sources.is_empty(), !im_adapters.is_empty()];
     let mut unlisted = Vec::new();
     for ((key, is_exported), is_listed) in exports.interfaces().into_iter().zip(listed) {
         if is_listed && !is_exported {

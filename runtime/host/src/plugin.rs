@@ -4,6 +4,7 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use jiff::Timestamp;
 use plugpen_manifest::agent::PythonTool;
 use plugpen_manifest::{
     Diagnostics, Dialect, Extension, ManifestFile, McpServer, Origin, PluginId, Tool,
@@ -137,6 +138,15 @@ impl Plugin {
 
     pub fn server_origins(&self) -> impl Iterator<Item = &Origin> {
         self.servers().iter().filter_map(|server| Some(&server.spec.remote()?.origin))
+    }
+
+    /// Adds what `part` printed to the log. Nothing is withheld or stopped over a failure here.
+    pub fn write_log(&self, time: Timestamp, part: &str, text: &str) {
+        if !text.is_empty() {
+            let lines: String =
+                text.lines().map(|line| format!("{time:.3} {part} {line}\n")).collect();
+            self.log.append(lines.as_bytes()).ok();
+        }
     }
 
     /// A shared lock on the copy, which keeps other processes from removing it.

@@ -87,6 +87,7 @@ impl Entry {
         Ok(Capabilities {
             limits: extension.limits,
             settings: Value::Object(settings).to_string(),
+            messages: reach.messages,
             files: View {
                 package: Some(real(self.plugin.copy.join(FILES))),
                 storage: reach.storage.then(|| Arc::new(Storage::new(real(storage)))),
@@ -118,8 +119,15 @@ impl Entry {
                 // What the user has revoked stays closed.
                 ..self.reach(host)?.view(host)
             },
-            network: Network::default(),
+            ..Capabilities::default()
         })
+    }
+
+    /// What its IM adapters get: all that its tools do, but no folder and no way to other chats.
+    pub fn adapter_capabilities(&self, host: &Shared) -> Result<Capabilities> {
+        let extension = self.plugin.extension()?;
+        let all = self.work_out(host, extension, &self.saved(extension)?.unwrap_or_default())?;
+        Ok(Capabilities { files: View { grants: Vec::new(), ..all.files }, messages: false, ..all })
     }
 
     /// Whether any call could change something, and whether any could reach another machine.
@@ -133,7 +141,7 @@ impl Entry {
             .network
             .iter()
             .any(|source| matches!(source, OriginSource::Setting { .. }));
-        let online = by_setting || !reach.origins.is_empty();
+        let online = by_setting || reach.messages || !reach.origins.is_empty();
         (
             online
                 || reach.storage

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use plugpen_manifest::{Access, Extension, Origin};
+use plugpen_manifest::{Access, Extension, Origin, Permissions};
 use plugpen_sandbox::{Extent, Grant, Network, View, normalize, real_path};
 
 use crate::host::{Shared, Workspace};
@@ -20,6 +20,7 @@ pub(crate) struct Reach {
     revoked_origins: Vec<Origin>,
     pub revoked_secrets: Vec<String>,
     pub storage: bool,
+    pub messages: bool,
 }
 
 impl Reach {
@@ -35,8 +36,8 @@ impl Reach {
             access: folder.access,
             extent: Extent::Tree,
         });
-        let storage = extension.permissions.storage;
-        Self { grants: grants.collect(), origins, storage, ..Self::default() }
+        let Permissions { storage, messages, .. } = extension.permissions;
+        Self { grants: grants.collect(), origins, storage, messages, ..Self::default() }
             .under(rules, workspace)
     }
 
@@ -85,6 +86,7 @@ impl Reach {
                 self.revoked_secrets.retain(|revoked| revoked != name)
             }
             (Permission::Secret(name), Effect::Revoke) => self.revoked_secrets.push(name.clone()),
+            (Permission::Messages, effect) => self.messages = effect == Effect::Grant,
             (_, effect) => self.storage = effect == Effect::Grant,
         }
     }

@@ -58,6 +58,7 @@ impl Kind {
                 | McpServer
                 | PythonTool
                 | Entry
+                | ImAdapter
                 | SessionSource
                 | Unlisted
         )
@@ -137,6 +138,9 @@ impl Manifest {
         }
         for source in self.extension.iter().flat_map(|extension| &extension.session_sources) {
             list.add(Kind::SessionSource, &source.id, AccessLevel::Sandboxed, Some(&source.label));
+        }
+        for adapter in self.extension.iter().flat_map(|extension| &extension.im_adapters) {
+            list.add(Kind::ImAdapter, &adapter.id, AccessLevel::Sandboxed, Some(&adapter.label));
         }
         if let Some(kiki) = &self.kiki {
             list.add_kiki(kiki);

@@ -58,7 +58,7 @@ pub struct Extension {
 pub struct Permissions {
     /// Folders of the workspace.
     pub files: Vec<FolderPermission>,
-    /// Where it may send HTTP requests.
+    /// Where it may send HTTP requests and open WebSockets.
     pub network: Vec<OriginSource>,
     /// What is done with each secret setting.
     pub secrets: BTreeMap<String, SecretUse>,
@@ -95,7 +95,8 @@ impl Extension {
             Ok(extension) => {
                 extension.check_tools(report);
                 extension.check_hooks(report);
-                extension.check_session_sources(report);
+                check_ids(&extension.session_sources, "sessionSources", "sources", report);
+                extension.check_im_adapters(report);
                 extension.settings.check(report);
                 extension.check_permissions(report);
                 Some(extension)
@@ -153,16 +154,11 @@ impl Extension {
         }
     }
 
-    fn check_session_sources(&self, report: &mut Report) {
-        if self.session_sources.len() > SessionSource::LIMIT {
-            let problem = format!("has over {} sources; split the plugin", SessionSource::LIMIT);
-            return report.error("x-plugpen.sessionSources", problem);
-        }
-        let mut ids = HashSet::new();
-        for (index, id) in self.session_sources.iter().map(Definition::id).enumerate() {
-            if !ids.insert(id) {
-                let problem = format!("\"{id}\" is used twice; rename one of the sources");
-                report.error(&format!("x-plugpen.sessionSources[{index}].id"), problem);
+    fn check_im_adapters(&self, report: &mut Report) {
+        check_ids(&self.im_adapters, "imAdapters", "adapters", report);
+        for (index, adapter) in self.im_adapters.iter().enumerate().take(ImAdapter::LIMIT) {
+            if let Err(problem) = adapter.check_alone() {
+                report.error(&format!("x-plugpen.imAdapters[{index}]"), problem);
             }
         }
     }
@@ -228,5 +224,19 @@ impl Extension {
         });
         let mut sources = self.permissions.network.iter().chain(secret_origins);
         sources.any(|source| matches!(source, OriginSource::Setting { setting } if setting == name))
+    }
+}
+
+fn check_ids<T: Definition>(list: &[T], key: &str, plural: &str, report: &mut Report) {
+    if list.len() > T::LIMIT {
+        let problem = format!("has over {} {plural}; split the plugin", T::LIMIT);
+        return report.error(&format!("x-plugpen.{key}"), problem);
+    }
+    let mut ids = HashSet::new();
+    for (index, id) in list.iter().map(Definition::id).enumerate() {
+        if !ids.insert(id) {
+            let problem = format!("\"{id}\" is used twice; rename one of the {plural}");
+            report.error(&format!("x-plugpen.{key}[{index}].id"), problem);
+        }
     }
 }

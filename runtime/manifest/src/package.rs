@@ -8,7 +8,7 @@ use crate::declared::CLAUDE_MANIFEST;
 use crate::diagnostic::Report;
 use crate::fields::Object;
 use crate::files::{Files, read_json_bytes};
-use crate::kiki::{Kiki, SessionSource};
+use crate::kiki::{ImAdapter, Kiki, SessionSource};
 use crate::unsandboxed::{self, Unsandboxed, has_command_tools};
 use crate::{
     Declared, Diagnostic, Diagnostics, Dialect, Extension, McpServer, Metadata, PluginId, Settings,
@@ -108,6 +108,14 @@ impl Manifest {
             .as_ref()
             .filter(|kiki| kiki.entry.is_some())
             .map_or(&[], |kiki| &kiki.session_sources)
+    }
+
+    /// The connections to chat services that it runs.
+    pub fn im_adapters(&self) -> &[ImAdapter] {
+        if let Some(extension) = &self.extension {
+            return &extension.im_adapters;
+        }
+        self.kiki.as_ref().filter(|kiki| kiki.entry.is_some()).map_or(&[], |kiki| &kiki.im_adapters)
     }
 
     /// For each dialect whose agents name Python tools, the server that stands for them.

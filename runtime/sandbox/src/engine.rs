@@ -72,6 +72,15 @@ pub enum Exports {
         /// Whether it has `hooks` too.
         hooks: bool,
     },
+    /// plugpen's `im-adapters` interface, whose adapters the manifest lists.
+    Adapters {
+        /// Whether it has `tools` too.
+        tools: bool,
+        /// Whether it has `hooks` too.
+        hooks: bool,
+        /// Whether it has `session-sources` too.
+        sources: bool,
+    },
     /// Ordinary functions.
     Plain {
         /// A definition for each, in the manifest's shape.
@@ -83,15 +92,17 @@ pub enum Exports {
 
 impl Exports {
     /// Each key of `x-plugpen` that lists what an interface offers, and whether it has that interface.
-    pub fn interfaces(&self) -> [(&'static str, bool); 3] {
+    pub fn interfaces(&self) -> [(&'static str, bool); 4] {
         let (tools, hooks, sources) = match *self {
             Self::Tools => (true, false, false),
             Self::Hooks => (false, true, false),
             Self::Both => (true, true, false),
             Self::Sources { tools, hooks } => (tools, hooks, true),
+            Self::Adapters { tools, hooks, sources } => (tools, hooks, sources),
             Self::Plain { .. } => (false, false, false),
         };
-        [("tools", tools), ("hooks", hooks), ("sessionSources", sources)]
+        let adapters = matches!(self, Self::Adapters { .. });
+        [("tools", tools), ("hooks", hooks), ("sessionSources", sources), ("imAdapters", adapters)]
     }
 }
 

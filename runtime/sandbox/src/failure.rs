@@ -31,6 +31,10 @@ pub enum Failure {
 }
 
 impl Failure {
+    pub(crate) fn lacks(interface: &str) -> Self {
+        Self::Crash(format!("it does not export {interface}"))
+    }
+
     /// Explains an error from Wasmtime. `last_words` is the end of the guest's standard error.
     pub(crate) fn explain(
         error: &wasmtime::Error,

@@ -5,8 +5,9 @@ use std::mem::discriminant;
 use std::path::Path;
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
-use plugpen_manifest::{Access, text};
+use plugpen_manifest::{Access, Limits, text};
 use serde::{Deserialize, Serialize};
+use tokio::sync::Notify;
 
 use crate::log::Log;
 use crate::{Failure, Reliance};
@@ -29,6 +30,8 @@ pub enum Target {
     Origin(String),
     /// A raw socket or a name look-up.
     Socket(String),
+    /// Chats, to send messages to.
+    Chats(String),
 }
 
 impl Target {
@@ -42,13 +45,15 @@ impl Target {
     }
 
     fn shown_bytes(&self) -> usize {
-        let (Self::Read(name) | Self::Write(name) | Self::Origin(name) | Self::Socket(name)) = self;
+        use Target::*;
+        let (Read(name) | Write(name) | Origin(name) | Socket(name) | Chats(name)) = self;
         text::line(name).len()
     }
 
     /// The path, origin or name.
     pub fn name_mut(&mut self) -> &mut String {
-        let (Self::Read(name) | Self::Write(name) | Self::Origin(name) | Self::Socket(name)) = self;
+        use Target::*;
+        let (Read(name) | Write(name) | Origin(name) | Socket(name) | Chats(name)) = self;
         name
     }
 }
@@ -60,6 +65,7 @@ impl fmt::Display for Target {
             Self::Write(path) => ("writing", path),
             Self::Origin(origin) => ("contacting", origin),
             Self::Socket(what) => ("using", what),
+            Self::Chats(which) => ("sending to", which),
         };
         write!(f, "{verb} {}", text::line(name))
     }
@@ -92,6 +98,8 @@ pub enum Reason {
     PrivateAddress,
     #[error("a plugin can make only ordinary HTTP requests")]
     NotHttp,
+    #[error("only a tool's call can send messages")]
+    NotATool,
 }
 
 /// One thing that a call was not allowed to do.
@@ -133,17 +141,61 @@ pub(crate) struct Entries {
     reads_are_full: bool,
     /// Fails the call even if the guest goes on to return a result.
     pub failure: Option<Failure>,
+    /// The last refusal of this step, even if it is in the list already or did not fit.
+    pub last_refusal: Option<Refusal>,
+    /// How many of the uses and of the refusals have been given out as news.
+    told: (usize, usize),
 }
 
 /// Collects the [`Activity`] of one call, even if that call is cancelled.
 #[derive(Default)]
-pub struct Journal(Mutex<Entries>);
+pub struct Journal {
+    entries: Mutex<Entries>,
+    growth: Notify,
+}
 
 impl Journal {
     /// Takes what has been collected so far.
     pub fn take(&self) -> Activity {
         let mut entries = self.entries();
         Activity { log: entries.log.take(), ..std::mem::take(&mut entries.activity) }
+    }
+
+    /// Waits until a line has been logged, or something has been used or refused for the first time.
+    pub async fn grown(&self) {
+        self.growth.notified().await;
+    }
+
+    /// Takes what has been logged so far.
+    pub fn take_log(&self) -> String {
+        self.entries().log.take()
+    }
+
+    /// Whether [`news`](Self::news) would hold a use or a refusal.
+    pub fn has_news(&self) -> bool {
+        let Entries { activity, told, .. } = &*self.entries();
+        *told != (activity.used.len(), activity.refused.len())
+    }
+
+    /// A journal of what is new since the last time, for an instance that lives on. This one still
+    /// remembers it, so nothing is news twice and the news of a whole life is bounded.
+    pub fn news(&self) -> Self {
+        let Entries { activity, told, .. } = &mut *self.entries();
+        let (uses, refusals) =
+            std::mem::replace(told, (activity.used.len(), activity.refused.len()));
+        let activity = Activity {
+            used: activity.used.iter().skip(uses).cloned().collect(),
+            refused: activity.refused.iter().skip(refusals).cloned().collect(),
+            omitted: std::mem::take(&mut activity.omitted),
+            reliance: activity.reliance.clone(),
+            log: String::new(),
+        };
+        Self { entries: Entries { activity, ..Entries::default() }.into(), growth: Notify::new() }
+    }
+
+    /// The last refusal of the current step.
+    pub fn last_refusal(&self) -> Option<Refusal> {
+        self.entries().last_refusal.clone()
     }
 
     /// What has been refused so far, in order.
@@ -153,18 +205,15 @@ impl Journal {
 
     /// Records a refusal.
     pub fn refuse(&self, target: Target, reason: Reason) {
-        let Activity { refused, omitted, .. } = &mut self.entries().activity;
-        add(
-            refused,
-            Refusal { target: shortened(target), reason },
-            |refusal| &refusal.target,
-            omitted,
-        );
+        let Entries { activity: Activity { refused, omitted, .. }, last_refusal, .. } =
+            &mut *self.entries();
+        let refusal = last_refusal.insert(Refusal { target: shortened(target), reason });
+        self.add(refused, refusal.clone(), |refusal| &refusal.target, omitted);
     }
 
     pub(crate) fn used(&self, target: Target) {
         let Activity { used, omitted, .. } = &mut self.entries().activity;
-        add(used, shortened(target), |target| target, omitted);
+        self.add(used, shortened(target), |target| target, omitted);
     }
 
     /// Records the use of a path.
@@ -176,8 +225,14 @@ impl Journal {
             return;
         }
         let before = *omitted;
-        add(used, shortened(Target::path(access, path)), |target| target, omitted);
+        self.add(used, shortened(Target::path(access, path)), |target| target, omitted);
         *reads_are_full |= access == Access::Read && *omitted > before;
+    }
+
+    pub(crate) fn log(&self, bytes: &[u8], limits: Limits) -> Result<(), Failure> {
+        let appended = self.entries().log.append(bytes, limits);
+        self.growth.notify_one();
+        appended
     }
 
     pub(crate) fn reliance(&self) -> MappedMutexGuard<'_, Reliance> {
@@ -189,7 +244,29 @@ impl Journal {
     }
 
     pub(crate) fn entries(&self) -> MutexGuard<'_, Entries> {
-        self.0.lock()
+        self.entries.lock()
+    }
+
+    fn add<T: PartialEq>(
+        &self,
+        list: &mut Vec<T>,
+        item: T,
+        target: fn(&T) -> &Target,
+        omitted: &mut u64,
+    ) {
+        if list.contains(&item) {
+            return;
+        }
+        let kind = discriminant(target(&item));
+        let same_kind = || list.iter().map(target).filter(|known| discriminant(*known) == kind);
+        if same_kind().count() < MAX_OF_A_KIND
+            && same_kind().map(Target::shown_bytes).sum::<usize>() < MAX_BYTES_OF_A_KIND
+        {
+            list.push(item);
+            self.growth.notify_one();
+        } else {
+            *omitted += 1;
+        }
     }
 }
 
@@ -199,19 +276,4 @@ fn shortened(mut target: Target) -> Target {
         *name = format!("{}…", text::head(name, MAX_TARGET_BYTES));
     }
     target
-}
-
-fn add<T: PartialEq>(list: &mut Vec<T>, item: T, target: fn(&T) -> &Target, omitted: &mut u64) {
-    if list.contains(&item) {
-        return;
-    }
-    let kind = discriminant(target(&item));
-    let same_kind = || list.iter().map(target).filter(|known| discriminant(*known) == kind);
-    if same_kind().count() < MAX_OF_A_KIND
-        && same_kind().map(Target::shown_bytes).sum::<usize>() < MAX_BYTES_OF_A_KIND
-    {
-        list.push(item);
-    } else {
-        *omitted += 1;
-    }
 }

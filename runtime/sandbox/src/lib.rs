@@ -3,7 +3,7 @@
 //! This crate is the trusted base. It trusts its caller to hand over no more than the user
 //! allowed, in a [`View`] of files and a [`Network`], and it trusts nothing that a guest does.
 //! Every call gets a fresh instance, and all that it used or was refused lands in a [`Journal`].
-//! Only a [`source`] keeps its instance from one step to the next.
+//! Only a [`source`] and an [`im`] adapter keep an instance from one step to the next.
 //!
 //! Calls need a Tokio runtime with its time and I/O drivers on.
 
@@ -17,10 +17,12 @@ mod journal;
 mod limiter;
 mod linker;
 mod log;
+mod messages;
 mod network;
 mod plain;
 mod program;
 mod reliance;
+mod resident;
 mod schedule;
 pub mod source;
 mod state;
@@ -33,6 +35,7 @@ pub use files::{
 };
 pub use hook::Verdict;
 pub use journal::{Activity, Journal, Reason, Refusal, Target};
+pub use messages::Outbox;
 pub use network::{
     Audience, Connections, Network, Resolver, Route, Scrubber, SendError, SentSecret,
 };

@@ -37,6 +37,12 @@ impl Limiter {
             refused_table: false,
         }
     }
+
+    pub async fn leave_event_loop_if_large(&mut self) {
+        if self.memory > EVENT_LOOP_MEMORY {
+            self.lane.leave_event_loop().await;
+        }
+    }
 }
 
 #[wasmtime_wasi::async_trait]
@@ -56,9 +62,7 @@ impl ResourceLimiterAsync for Limiter {
             return Ok(false);
         }
         self.memory = total;
-        if total > EVENT_LOOP_MEMORY {
-            self.lane.leave_event_loop().await;
-        }
+        self.leave_event_loop_if_large().await;
         Ok(true)
     }
 

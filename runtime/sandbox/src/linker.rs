@@ -21,6 +21,15 @@ pub(crate) mod bindings {
     });
 }
 
+#[allow(missing_docs, reason = "generated")]
+pub(crate) mod extras {
+    wasmtime::component::bindgen!({
+        world: "extras",
+        imports: { "plugpen:plugin/websocket.[drop]socket": trappable, default: async | trappable },
+        with: { "plugpen:plugin/websocket.socket": crate::network::Socket },
+    });
+}
+
 struct HasFiles;
 
 impl HasData for HasFiles {
@@ -58,6 +67,12 @@ pub(crate) fn build(component: &Component) -> wasmtime::Result<Linker<State>> {
     }
     if imports("wasi:http/") {
         network::add_http(linker)?;
+    }
+    if imports("plugpen:plugin/websocket") {
+        extras::plugpen::plugin::websocket::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    }
+    if imports("plugpen:plugin/messages") {
+        extras::plugpen::plugin::messages::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
     }
     Ok(owned)
 }

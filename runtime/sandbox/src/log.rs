@@ -23,6 +23,8 @@ pub(crate) const PANIC_MARK: &str = "panicked at";
 pub(crate) struct Log {
     kept: Vec<u8>,
     lines: usize,
+    dropped_bytes: usize,
+    /// In this call or step, whether or not they were kept.
     total_bytes: u64,
     end_of_errors: Vec<u8>,
 }
@@ -30,10 +32,12 @@ pub(crate) struct Log {
 impl Log {
     pub fn append(&mut self, bytes: &[u8], limits: Limits) -> Result<(), Failure> {
         self.total_bytes += bytes.len() as u64;
+        self.dropped_bytes += bytes.len();
         let fitting = &bytes[..bytes.len().min(MAX_LOG_BYTES - self.kept.len())];
         for line in fitting.split_inclusive(|&byte| byte == b'\n').take(MAX_LOG_LINES - self.lines)
         {
             self.kept.extend_from_slice(line);
+            self.dropped_bytes -= line.len();
             self.lines += usize::from(line.ends_with(b"\n"));
         }
         if self.total_bytes > limits.bytes(Limit::Output) {
@@ -66,10 +70,16 @@ impl Log {
         lines.join("\n").trim().to_owned()
     }
 
+    pub fn begin_step(&mut self) {
+        self.total_bytes = 0;
+        self.end_of_errors.clear();
+    }
+
+    /// Makes room for more. The guest may still be running.
     pub fn take(&mut self) -> String {
-        let Self { kept, total_bytes, .. } = std::mem::take(self);
-        let mut text = String::from_utf8_lossy(&kept).into_owned();
-        if let cut @ 1.. = total_bytes - kept.len() as u64 {
+        self.lines = 0;
+        let mut text = String::from_utf8_lossy(&std::mem::take(&mut self.kept)).into_owned();
+        if let cut @ 1.. = std::mem::take(&mut self.dropped_bytes) {
             text += &format!("\n[log cut: {cut} more bytes were dropped]\n");
         }
         text
@@ -108,11 +118,10 @@ impl Pollable for Printer {
 
 impl OutputStream for Printer {
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        let log = &mut self.journal.entries().log;
         if self.is_error {
-            log.remember_error(&bytes);
+            self.journal.entries().log.remember_error(&bytes);
         }
-        log.append(&bytes, self.limits).map_err(|failure| StreamError::Trap(failure.into()))
+        self.journal.log(&bytes, self.limits).map_err(|failure| StreamError::Trap(failure.into()))
     }
 
     fn flush(&mut self) -> StreamResult<()> {

@@ -13,7 +13,10 @@ use crate::linker::bindings::exports::plugpen::plugin::tools;
 use crate::schedule::Lane;
 use crate::state::{MAX_HANDLES, State};
 use crate::ticker::Ticker;
-use crate::{Exports, Failure, Grant, Journal, Network, Verdict, View, linker, plain, source};
+use crate::{
+    Exports, Failure, Grant, Journal, Network, Outbox, Reason, Verdict, View, im, linker, plain,
+    source,
+};
 
 const TOOLS_INTERFACE: &str = "plugpen:plugin/tools@0.1.0";
 const HOOKS_INTERFACE: &str = "plugpen:plugin/hooks@0.1.0";
@@ -29,6 +32,8 @@ pub struct Capabilities {
     pub network: Network,
     /// The settings that the guest may see, as a JSON object.
     pub settings: String,
+    /// Whether its tools are to be given an [`Outbox`].
+    pub messages: bool,
 }
 
 /// What one call is given, beside its arguments.
@@ -43,6 +48,16 @@ pub struct Call {
     pub journal: Arc<Journal>,
     /// Where its progress goes.
     pub progress: Option<ProgressSink>,
+    /// Where its messages go, or why they are refused.
+    pub outbox: Result<Outbox, Reason>,
+}
+
+impl Call {
+    /// One with none of what only a tool's call has.
+    pub fn new(capabilities: Arc<Capabilities>, journal: Arc<Journal>, deadline: Instant) -> Self {
+        let (file_arguments, outbox) = (Vec::new(), Err(Reason::NotATool));
+        Self { capabilities, file_arguments, deadline, journal, progress: None, outbox }
+    }
 }
 
 /// Receives progress reports on the guest's thread, so it must not block.
@@ -150,6 +165,7 @@ pub struct Program {
     tools: Option<Interface>,
     hooks: Option<Interface>,
     pub(crate) sources: Option<Interface<3>>,
+    pub(crate) adapters: Option<Interface<6>>,
     /// Its functions, if it has none of those interfaces.
     plain: Option<Vec<plain::Function>>,
     opens_files: bool,
@@ -162,7 +178,9 @@ impl Program {
         let tools = Interface::find(component, TOOLS_INTERFACE, ["call"])?;
         let hooks = Interface::find(component, HOOKS_INTERFACE, ["run"])?;
         let sources = Interface::find(component, source::INTERFACE, source::FUNCTIONS)?;
-        let is_plain = tools.is_none() && hooks.is_none() && sources.is_none();
+        let adapters = Interface::find(component, im::INTERFACE, im::FUNCTIONS)?;
+        let is_plain =
+            tools.is_none() && hooks.is_none() && sources.is_none() && adapters.is_none();
         let plain = is_plain.then(|| plain::functions(component)).transpose()?;
         Ok(Self {
             opens_files: linker::opens_files(component),
@@ -170,6 +188,7 @@ impl Program {
             tools,
             hooks,
             sources,
+            adapters,
             plain,
             ticker,
         })
@@ -177,6 +196,11 @@ impl Program {
 
     pub(crate) fn exports(&self) -> Exports {
         match (&self.tools, &self.hooks) {
+            (tools, hooks) if self.adapters.is_some() => Exports::Adapters {
+                tools: tools.is_some(),
+                hooks: hooks.is_some(),
+                sources: self.sources.is_some(),
+            },
             (tools, hooks) if self.sources.is_some() => {
                 Exports::Sources { tools: tools.is_some(), hooks: hooks.is_some() }
             }
@@ -223,10 +247,13 @@ impl Program {
             let result = async {
                 let instance = program.linked.instantiate_async(&mut store).await?;
                 let mut texts = Vec::new();
-                let others = program.tools.iter().chain(&program.hooks).map(|it| it.describe);
-                let all: Vec<_> =
-                    others.chain(program.sources.as_ref().map(|it| it.describe)).collect();
-                for describe in &all {
+                let all = [
+                    program.tools.as_ref().map(|it| it.describe),
+                    program.hooks.as_ref().map(|it| it.describe),
+                    program.sources.as_ref().map(|it| it.describe),
+                    program.adapters.as_ref().map(|it| it.describe),
+                ];
+                for describe in all.into_iter().flatten() {
                     let describe =
                         instance.get_typed_func::<(), (String,)>(&mut store, describe)?;
                     texts.push(describe.call_async(&mut store, ()).await?.0);
@@ -295,20 +322,24 @@ impl Program {
 
     pub(crate) fn store(&self, call: Call, lane: Lane) -> Store<State> {
         let state = State::new(call, lane, self.opens_files);
-        let output = state.capabilities.limits.bytes(Limit::Output) as usize;
+        let output = state.capabilities.limits.bytes(Limit::Output);
         let mut store = Store::new(self.linked.engine(), state);
         store.limiter_async(|state| &mut state.limiter);
         store.set_epoch_deadline(1);
         store.epoch_deadline_async_yield_and_update(1);
         store.set_max_component_handles(MAX_HANDLES);
-        // The margin is for what frames the result, so that exactly the limit fits.
-        store.set_hostcall_fuel(if self.plain.is_some() {
-            output * plain::LIFT_OVERHEAD
-        } else {
-            output + 4096
-        });
+        match self.plain {
+            Some(_) => store.set_hostcall_fuel(output as usize * plain::LIFT_OVERHEAD),
+            None => allow_answers_of(&mut store, output),
+        }
         store
     }
+}
+
+/// Bounds what the guest can hand to the host at once.
+pub(crate) fn allow_answers_of(store: &mut Store<State>, bytes: u64) {
+    // The margin is for what frames the result, so that exactly the limit fits.
+    store.set_hostcall_fuel(bytes as usize + 4096);
 }
 
 /// Keeps the files that a guest left open only if it returned by itself, within its limits.

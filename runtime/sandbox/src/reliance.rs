@@ -26,6 +26,8 @@ pub struct Reliance {
     pub settings: bool,
     /// It used its private folder.
     pub storage: bool,
+    /// It sent to its session's chats.
+    pub messages: bool,
 }
 
 /// A folder or a file that a call relied on.

@@ -42,6 +42,11 @@ impl Lane {
         .await;
     }
 
+    /// Gives an instance's next step a fresh start.
+    pub fn return_to_event_loop(&self) {
+        self.own_thread.store(false, Relaxed);
+    }
+
     /// Runs `work`, or returns `None` at `deadline`. Dropping the future drops `work` within a tick.
     pub async fn run<T: Send + 'static>(
         &self,

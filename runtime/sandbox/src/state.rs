@@ -11,6 +11,7 @@ use crate::files::{Files, WasiFiles};
 use crate::limiter::Limiter;
 use crate::linker::bindings::plugpen::plugin::context::{self, Level};
 use crate::log::Printer;
+use crate::messages::Messages;
 use crate::network::Sender;
 use crate::schedule::Lane;
 use crate::{Call, Capabilities, Journal, Progress, ProgressSink};
@@ -29,17 +30,21 @@ pub(crate) struct State {
     pub limiter: Limiter,
     pub files: Files,
     pub table: ResourceTable,
+    pub lane: Lane,
+    pub sender: Sender,
+    /// How many WebSockets it holds.
+    pub sockets: usize,
+    pub messages: Messages,
     /// Seeding its generators is a large part of a small call, and most calls never need it.
     wasi: Option<Box<WasiCtx>>,
     http: WasiHttpCtx,
-    sender: Sender,
     progress: Option<ProgressSink>,
     knows_workspace: bool,
 }
 
 impl State {
     pub fn new(call: Call, lane: Lane, opens_files: bool) -> Self {
-        let Call { capabilities, file_arguments, journal, progress, .. } = call;
+        let Call { capabilities, file_arguments, journal, progress, outbox, .. } = call;
         let mut table = ResourceTable::new();
         // A timer takes two entries.
         table.set_max_capacity(2 * MAX_HANDLES);
@@ -51,15 +56,28 @@ impl State {
                 || !file_arguments.is_empty()
                 || !capabilities.files.grants.is_empty(),
             limiter: Limiter::new(capabilities.limits.bytes(Limit::Memory), lane.clone()),
-            files: Files::new(capabilities.clone(), file_arguments, journal.clone(), lane),
+            files: Files::new(capabilities.clone(), file_arguments, journal.clone(), lane.clone()),
             sender: Sender::new(capabilities.clone(), journal.clone()),
+            sockets: 0,
+            messages: Messages::new(outbox),
             wasi: None,
+            lane,
             capabilities,
             journal,
             table,
             http,
             progress,
         }
+    }
+
+    /// Gives a long-lived instance the whole of each limit again, but for memory and storage.
+    pub fn begin_step(&mut self) {
+        (self.limiter.refused_memory, self.limiter.refused_table) = (false, false);
+        self.sender.begin_step();
+        self.files.begin_step();
+        let mut entries = self.journal.entries();
+        entries.log.begin_step();
+        (entries.last_refusal, entries.failure) = (None, None);
     }
 
     pub fn wasi_files(&mut self) -> WasiFiles<'_> {
@@ -131,7 +149,7 @@ impl context::Host for State {
             Level::Error => "error",
         };
         let line = format!("{label}: {message}\n");
-        Ok(self.journal.entries().log.append(line.as_bytes(), self.capabilities.limits)?)
+        Ok(self.journal.log(line.as_bytes(), self.capabilities.limits)?)
     }
 
     fn settings(&mut self) -> wasmtime::Result<String> {

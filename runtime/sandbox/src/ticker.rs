@@ -2,7 +2,7 @@
 
 use std::io;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
@@ -13,11 +13,13 @@ use parking_lot::Mutex;
 const TICK: Duration = Duration::from_millis(3);
 /// The thread outlives a pause this long, so that a run of calls does not start one each.
 const IDLE_TICKS: u32 = 300;
+/// The same for a long-lived instance, which may wake for a moment every few seconds.
+const BRIEF_IDLE_TICKS: u32 = 5;
 
 pub(crate) struct Ticker {
     engine: wasmtime::Engine,
     calls: AtomicUsize,
-    recently_used: AtomicBool,
+    idle_ticks_left: AtomicU32,
     running: Mutex<bool>,
 }
 
@@ -26,13 +28,21 @@ pub(crate) struct Ticking(Arc<Ticker>);
 
 impl Ticker {
     pub fn new(engine: &wasmtime::Engine) -> Arc<Self> {
-        let (calls, recently_used, running) = Default::default();
-        Arc::new(Self { engine: engine.clone(), calls, recently_used, running })
+        let (calls, idle_ticks_left, running) = Default::default();
+        Arc::new(Self { engine: engine.clone(), calls, idle_ticks_left, running })
     }
 
     pub fn start(self: &Arc<Self>) -> io::Result<Ticking> {
+        self.start_for(IDLE_TICKS)
+    }
+
+    pub fn start_briefly(self: &Arc<Self>) -> io::Result<Ticking> {
+        self.start_for(BRIEF_IDLE_TICKS)
+    }
+
+    fn start_for(self: &Arc<Self>, idle_ticks: u32) -> io::Result<Ticking> {
         self.calls.fetch_add(1, SeqCst);
-        self.recently_used.store(true, SeqCst);
+        self.idle_ticks_left.fetch_max(idle_ticks, SeqCst);
         let ticking = Ticking(self.clone());
         let mut running = self.running.lock();
         if !*running {
@@ -48,13 +58,11 @@ impl Ticker {
 }
 
 fn tick(ticker: &Weak<Ticker>) {
-    let mut idle = 0;
     loop {
         thread::sleep(TICK);
         let Some(ticker) = ticker.upgrade() else { return };
         ticker.engine.increment_epoch();
-        idle = if ticker.recently_used.swap(false, SeqCst) { 0 } else { IDLE_TICKS.min(idle + 1) };
-        if idle == IDLE_TICKS {
+        if ticker.idle_ticks_left.try_update(SeqCst, SeqCst, |left| left.checked_sub(1)).is_err() {
             // A call counts itself before it takes this lock, so it is seen here or starts a thread.
             let mut running = ticker.running.lock();
             if ticker.calls.load(SeqCst) == 0 {

@@ -18,6 +18,7 @@ impl Build {
                 ("the tools", &built.tools),
                 ("hooks on", &built.hooks),
                 ("the session sources", &built.session_sources),
+                ("the IM adapters", &built.im_adapters),
             ];
             let parts = parts.iter().filter(|(_, names)| !names.is_empty());
             let parts: Vec<_> =

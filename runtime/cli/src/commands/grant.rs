@@ -19,7 +19,7 @@ pub struct Change {
     /// Writing a folder or a file
     #[arg(long, value_name = "PATH", group = "what")]
     write: Vec<PathBuf>,
-    /// HTTP requests to an origin, such as https://example.com
+    /// HTTP requests and WebSockets to an origin, such as https://example.com
     #[arg(long, group = "what")]
     origin: Vec<Origin>,
     /// The use of a secret that the manifest asks for
@@ -28,6 +28,9 @@ pub struct Change {
     /// The plugin's private folder
     #[arg(long, group = "what")]
     storage: bool,
+    /// Sending messages, from its tools, to the chats that are bound to their session
+    #[arg(long, group = "what")]
+    messages: bool,
     /// First forget the earlier grants and revocations in this scope
     #[arg(long, group = "what")]
     reset: bool,
@@ -58,7 +61,8 @@ impl Change {
             .chain(self.write.into_iter().map(Permission::Write))
             .chain(self.origin.into_iter().map(Permission::Origin))
             .chain(self.secret.into_iter().map(Permission::Secret))
-            .chain(self.storage.then_some(Permission::Storage));
+            .chain(self.storage.then_some(Permission::Storage))
+            .chain(self.messages.then_some(Permission::Messages));
         let mut rules = Vec::new();
         for permission in permissions {
             let rule = match effect {

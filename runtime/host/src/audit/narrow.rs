@@ -66,7 +66,7 @@ impl<'a> Narrower<'a> {
         }
         let (mut surplus, reach) = (narrower.folders(), entry.reach(host)?);
         surplus.extend(narrower.origins(&reach));
-        surplus.extend(narrower.secrets_and_storage(&reach));
+        surplus.extend(narrower.others(&reach));
         Ok(surplus)
     }
 
@@ -225,7 +225,7 @@ impl<'a> Narrower<'a> {
         surplus
     }
 
-    fn secrets_and_storage(&self, reach: &Reach) -> Vec<Surplus> {
+    fn others(&self, reach: &Reach) -> Vec<Surplus> {
         let (tally, mut surplus) = (self.tally, Vec::new());
         for name in self.extension.permissions.secrets.keys() {
             if !tally.secrets.contains(name) && !reach.revoked_secrets.contains(name) {
@@ -236,6 +236,10 @@ impl<'a> Narrower<'a> {
         if reach.storage && !tally.storage {
             let commands = vec![self.command("revoke", "--storage")];
             surplus.push(Surplus::new("use its private folder".into(), false, commands));
+        }
+        if reach.messages && !tally.messages {
+            let commands = vec![self.command("revoke", "--messages")];
+            surplus.push(Surplus::new("send messages to bound chats".into(), false, commands));
         }
         surplus
     }

@@ -29,6 +29,8 @@ pub struct Needs {
     pub(super) secrets: Vec<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) storage: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) messages: bool,
 }
 
 /// A path with all that is below it. A folder sorts just before its contents.
@@ -75,7 +77,7 @@ impl Needs {
         reliance: Reliance,
         arguments: &[Grant],
     ) -> Self {
-        let Reliance { trees, chosen_files, mut origins, mut secrets, settings, storage } =
+        let Reliance { trees, chosen_files, mut origins, mut secrets, settings, storage, messages } =
             reliance;
         let view = &given.files;
         let way = |path: &Path| match path.starts_with(&view.workspace) {
@@ -131,6 +133,7 @@ impl Needs {
             origins,
             secrets,
             storage,
+            messages,
         }
     }
 }

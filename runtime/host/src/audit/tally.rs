@@ -20,6 +20,7 @@ pub(super) struct Tally {
     pub settings: BTreeSet<String>,
     pub secrets: BTreeSet<String>,
     pub storage: bool,
+    pub messages: bool,
 }
 
 impl Tally {
@@ -31,6 +32,7 @@ impl Tally {
         self.settings.extend(needs.settings.iter().cloned());
         self.secrets.extend(needs.secrets.iter().cloned());
         self.storage |= needs.storage;
+        self.messages |= needs.messages;
     }
 
     /// Widens lists that are too long to read: paths to their folders, as far as `granted` folders
@@ -94,11 +96,12 @@ impl Tally {
         let secrets = self.secrets.iter();
         let secrets =
             secrets.filter_map(|name| Some((name, written["secrets"].get(name)?.clone())));
-        let parts: [(_, Value); 4] = [
+        let parts: [(_, Value); 5] = [
             ("files", files.collect()),
             ("network", network.collect()),
             ("secrets", secrets.collect()),
             ("storage", self.storage.into()),
+            ("messages", self.messages.into()),
         ];
         let is_empty = |part: &Value| [json!([]), json!({}), json!(false)].contains(part);
         let asked = parts.into_iter().filter(|(_, part)| !is_empty(part));

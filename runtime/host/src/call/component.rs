@@ -72,13 +72,7 @@ impl Shared {
         let left = patience.saturating_duration_since(Instant::now());
         let program = entry.plugin.program(self).await?;
         let turns = (own_turn, turn(&self.running, Instant::now() + left).await?);
-        let call = Call {
-            capabilities,
-            file_arguments: Vec::new(),
-            deadline: Instant::now() + timeout,
-            journal: receipt.journal.clone(),
-            progress: None,
-        };
+        let call = Call::new(capabilities, receipt.journal.clone(), Instant::now() + timeout);
         Ok((program, call, turns))
     }
 }

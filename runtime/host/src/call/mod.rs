@@ -17,7 +17,7 @@ use serde_json::Value;
 pub(crate) use self::arguments::Checker;
 pub(crate) use self::files::admit as admit_files;
 pub use self::outcome::{Denial, Outcome, Status};
-pub(crate) use self::outcome::{Stop, texts};
+pub(crate) use self::outcome::{Grantee, Stop, texts};
 use self::proxied::Proxied;
 pub(crate) use self::receipt::Receipt;
 pub use self::reply::Reply;

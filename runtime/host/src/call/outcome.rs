@@ -79,9 +79,27 @@ pub struct Denial {
     pub allow: Option<String>,
 }
 
+/// What was running, which decides the grants that could reach it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Grantee {
+    /// A tool or a hook, in one workspace.
+    Call,
+    /// A session source, which no grant reaches.
+    Source,
+    /// An IM adapter, which has no workspace and gets no folder.
+    Adapter,
+}
+
 impl Denial {
-    pub(crate) fn new(mut refusal: Refusal, id: impl fmt::Display, workspace: &Workspace) -> Self {
+    pub(crate) fn new(
+        mut refusal: Refusal,
+        id: impl fmt::Display,
+        workspace: &Workspace,
+        grantee: Grantee,
+    ) -> Self {
         let (option, name) = match &refusal.target {
+            _ if grantee == Grantee::Source => return Self { refusal, allow: None },
+            Target::Chats(which) => ("--messages", which),
             Target::Read(path) => ("--read", path),
             Target::Write(path) => ("--write", path),
             Target::Origin(origin) => ("--origin", origin),
@@ -109,8 +127,13 @@ impl Denial {
             }
             _ if path.starts_with(plugpen_sandbox::STORAGE_PATH) => Some("--storage".to_owned()),
             _ if path.starts_with("/.plugpen") => None,
+            Target::Read(_) | Target::Write(_) if grantee == Grantee::Adapter => None,
+            Target::Chats(_) => Some(option.to_owned()),
             _ => quote(name).map(|name| format!("{option} {name}")),
         };
+        if grantee == Grantee::Adapter {
+            return Self { refusal, allow: what.map(|what| format!("plugpen grant {id} {what}")) };
+        }
         // The narrowest grant that would do, and one that means the same from any folder.
         let allow = what.zip(workspace.path.to_str().and_then(quote)).map(|(what, workspace)| {
             format!("plugpen grant {id} {what} --scope workspace --workspace {workspace}")

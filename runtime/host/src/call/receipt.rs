@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use plugpen_manifest::text;
 use plugpen_sandbox::{Activity, Capabilities, Content, Grant, Journal};
 
-use super::{Denial, Outcome, Status};
+use super::{Denial, Grantee, Outcome, Status};
 use crate::catalogue::Entry;
 use crate::error::Result;
 use crate::host::Shared;
@@ -21,8 +21,7 @@ pub(crate) struct Receipt<'a> {
     /// What its arguments named.
     pub file_arguments: Vec<Grant>,
     pub hook: HookNotes,
-    /// No grant reaches a session source, so its refusals name no command.
-    pub takes_grants: bool,
+    pub grantee: Grantee,
     host: &'a Shared,
     entry: &'a Entry,
     tool: &'a str,
@@ -47,7 +46,7 @@ impl<'a> Receipt<'a> {
             capabilities: None,
             file_arguments: Vec::new(),
             hook: HookNotes::default(),
-            takes_grants: true,
+            grantee: Grantee::Call,
             host,
             entry,
             tool,
@@ -94,10 +93,7 @@ impl<'a> Receipt<'a> {
         }
         let denials: Vec<_> = refused
             .into_iter()
-            .map(|refusal| match self.takes_grants {
-                true => Denial::new(refusal, &record.id, &self.host.workspace),
-                false => Denial { refusal, allow: None },
-            })
+            .map(|refusal| Denial::new(refusal, &record.id, &self.host.workspace, self.grantee))
             .collect();
         let status = if matches!(status, Status::Error | Status::Crashed) && !denials.is_empty() {
             Status::Refused
@@ -106,12 +102,7 @@ impl<'a> Receipt<'a> {
         };
         let HookNotes { command, cause, blocked, printed } = std::mem::take(&mut self.hook);
         let (time, log) = (Timestamp::now(), self.scrubbed(log + &printed));
-        if !log.is_empty() {
-            let lines: String =
-                log.lines().map(|line| format!("{time:.3} {} {line}\n", self.tool)).collect();
-            // The caller gets the log as well, so a result is not withheld over this copy.
-            self.entry.plugin.log.append(lines.as_bytes()).ok();
-        }
+        self.entry.plugin.write_log(time, self.tool, &log);
         let written = self.host.record(&AuditRecord {
             version: Version,
             time,

@@ -26,6 +26,8 @@ enum Kind {
     Sight(Sight),
     Context,
     Import,
+    Adapter { id: String, inbound: bool, outbound: bool },
+    Messages,
     Limit(Limit, u32),
     Replace(String),
     Declared(Request),
@@ -44,13 +46,15 @@ pub(crate) fn asks(manifest: &Manifest) -> Vec<Ask> {
 }
 
 fn component_asks(extension: &Extension) -> Vec<Kind> {
-    let Extension { tools, hooks, session_sources, permissions, limits, .. } = extension;
+    let Extension { tools, hooks, session_sources, im_adapters, permissions, limits, .. } =
+        extension;
     let mut kinds: Vec<_> = permissions.files.iter().cloned().map(Kind::Folder).collect();
     kinds.extend(permissions.network.iter().cloned().map(Kind::Origin));
     kinds.extend(
         permissions.secrets.clone().into_iter().map(|(name, usage)| Kind::Secret { name, usage }),
     );
     kinds.extend(permissions.storage.then_some(Kind::Storage));
+    kinds.extend(permissions.messages.then_some(Kind::Messages));
     for tool in tools {
         kinds.extend(tool.files.iter().map(|argument| Kind::Argument {
             tool: tool.name.to_string(),
@@ -67,6 +71,11 @@ fn component_asks(extension: &Extension) -> Vec<Kind> {
     kinds.extend(sights.into_iter().map(Kind::Sight));
     kinds.extend((!hooks.is_empty()).then_some(Kind::Context));
     kinds.extend((!session_sources.is_empty()).then_some(Kind::Import));
+    kinds.extend(im_adapters.iter().map(|adapter| Kind::Adapter {
+        id: adapter.id.to_string(),
+        inbound: adapter.inbound,
+        outbound: adapter.outbound,
+    }));
     let raised =
         Limit::ALL.into_iter().filter(|&limit| limits.get(limit) > Limits::default().get(limit));
     kinds.extend(raised.map(|limit| Kind::Limit(limit, limits.get(limit))));
@@ -110,6 +119,11 @@ impl Ask {
             Kind::Sight(sight) => sight.key(),
             Kind::Context => "context".into(),
             Kind::Import => "import".into(),
+            Kind::Adapter { id, inbound, outbound } => {
+                let way = |is_so: &bool, word| if *is_so { word } else { "" };
+                format!("im:{id}{}{}", way(inbound, ":inbound"), way(outbound, ":outbound"))
+            }
+            Kind::Messages => "messages".into(),
             Kind::Limit(limit, value) => format!("limit:{}:{value}", limit.key()),
             Kind::Replace(source) => format!("replace:{source}"),
             Kind::Declared(request) => request.key.clone(),
@@ -137,7 +151,12 @@ impl Ask {
             }
             (Kind::Storage, Kind::Storage)
             | (Kind::Context, Kind::Context)
+            | (Kind::Messages, Kind::Messages)
             | (Kind::Import, Kind::Import) => true,
+            (
+                Kind::Adapter { id, inbound, outbound },
+                Kind::Adapter { id: other, inbound: receives, outbound: sends },
+            ) => id == other && inbound >= receives && outbound >= sends,
             (Kind::Sight(wide), Kind::Sight(narrow)) => wide.includes(narrow),
             (Kind::Declared(agreed), Kind::Declared(wanted)) => agreed.key == wanted.key,
             (Kind::Limit(limit, most), Kind::Limit(other, wanted)) => {
@@ -193,6 +212,15 @@ impl fmt::Display for Ask {
             Kind::Import => f.write_str(
                 "read the folder that you choose for an import, during that command only",
             ),
+            Kind::Adapter { id, inbound, outbound } => {
+                let what = match (inbound, outbound) {
+                    (true, true) => "bring in and send out chat messages",
+                    (true, false) => "bring in chat messages",
+                    (false, _) => "send out chat messages",
+                };
+                write!(f, "run in the background and {what}, once you connect its adapter `{id}`")
+            }
+            Kind::Messages => f.write_str("send messages to the chats that you bind to a session"),
             Kind::Replace(source) => write!(f, "replace the plugin from {source}"),
             Kind::Storage => {
                 f.write_str("keep data in a private folder, across calls and workspaces")

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::fault::Fault;
 use super::server::Server;
 use super::tools::Withheld;
+use crate::call::Grantee;
 use crate::catalogue::{Catalogue, Entry};
 use crate::error::{Error, Result};
 use crate::host::Shared;
@@ -168,7 +169,7 @@ impl Shared {
     /// How the user can lift a refusal.
     pub(super) fn advice(&self, id: &str, fault: &Fault) -> Option<String> {
         let Fault::Refused(refusal) = fault else { return None };
-        let denial = Denial::new(refusal.clone(), id, &self.workspace);
+        let denial = Denial::new(refusal.clone(), id, &self.workspace, Grantee::Call);
         denial.allow.map(|command| format!("to allow it: {command}"))
     }
 }

@@ -116,6 +116,7 @@ impl Host {
         let mut installed = Installed {
             rules: record.rules.iter().map(ToString::to_string).collect(),
             tampering: self.0.check_copy(&current.digest).await.0,
+            messages: entry.reach(&self.0).ok().map(|reach| reach.messages),
             ..Installed::default()
         };
         for rule in record.rules.iter().filter(|rule| rule.effect == Effect::Grant) {

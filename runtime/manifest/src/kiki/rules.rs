@@ -85,6 +85,13 @@ impl Definition for ImAdapter {
     }
 
     fn check(&self, _: &Kiki, _: Files) -> Result<(), String> {
+        self.check_alone()
+    }
+}
+
+impl ImAdapter {
+    /// The rules are the same under `x-plugpen`.
+    pub(crate) fn check_alone(&self) -> Result<(), String> {
         require(self.inbound || self.outbound, "is neither inbound nor outbound")?;
         require(!self.inbound || self.listener_realm.is_some(), "needs a \"listenerRealm\"")?;
         require(

@@ -28,7 +28,10 @@ pub(super) fn check(
     installed: &Installed,
     remarks: &mut Remarks,
 ) {
-    let sends = component.may_call("wasi:http/outgoing-handler", |_| true);
+    let requests = component.may_call("wasi:http/outgoing-handler", |_| true);
+    let connects = component.may_call("plugpen:plugin/websocket", |name| name.ends_with("connect"));
+    let sends = requests || connects;
+    let messages = component.may_call("plugpen:plugin/messages", |_| true);
     let opens = component.may_call("plugpen:plugin/bulk", |_| true)
         || component.may_call(FILES, |name| name.ends_with("-at") || name.ends_with("directory"));
     let changes = opens
@@ -54,6 +57,8 @@ pub(super) fn check(
     let tools = listed(tools.map(|tool| tool.name.to_string()));
     unused("accesses", tools.map(|it| format!("for the files that calls to {it} name")), lacking);
     unused("storage", (permissions.storage && !opens).then(|| "for storage".into()), lacking);
+    let is_idle = permissions.messages && !messages;
+    unused("messages", is_idle.then(|| "to send messages".into()), "sends one");
     for (name, usage) in &permissions.secrets {
         let (is_used, lacking) = match usage {
             SecretUse::Revealed => (reads_settings, "reads a setting"),
@@ -67,9 +72,18 @@ pub(super) fn check(
             remarks.add(&IMPORT_WITHOUT_PERMISSION, "\"component\"", message.into());
         }
     };
+    let is_offline = permissions.network.is_empty() && installed.origins.is_empty();
     refused(
-        sends && permissions.network.is_empty() && installed.origins.is_empty(),
+        requests && is_offline,
         "It imports wasi:http but asks for no network, so every request is refused",
+    );
+    refused(
+        connects && is_offline,
+        "It imports WebSockets but asks for no network, so every connection is refused",
+    );
+    refused(
+        messages && !permissions.messages && installed.messages != Some(true),
+        "It imports plugpen:plugin/messages but does not ask to send any, so every one is refused",
     );
     let has_files = permissions.storage
         || !permissions.files.is_empty()

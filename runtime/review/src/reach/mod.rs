@@ -70,6 +70,7 @@ pub(crate) fn check(
             if !extension.tools.is_empty()
                 || !extension.hooks.is_empty()
                 || !extension.session_sources.is_empty()
+                || !extension.im_adapters.is_empty()
             {
                 component.plain_tools.clear();
             }
@@ -101,11 +102,16 @@ fn check_combinations(extension: &Extension, subject: &Subject, remarks: &mut Re
     };
     let origins = permissions.network.iter().filter(|it| !is_revoked(it)).cloned().chain(granted);
     let origins = listed(origins.map(|origin| origin.to_string()));
-    if let Some(origins) = &origins {
-        if let Some(files) = listed(readable(extension, subject)) {
-            let message = format!("It can read {files}, and send what it reads to {origins}");
-            remarks.add(&READS_AND_SENDS, "\"network\"", message);
+    let sends_messages = subject.installed.messages.unwrap_or(permissions.messages);
+    let chats = sends_messages.then(|| "the chats that are bound to a session".to_owned());
+    if let Some(files) = listed(readable(extension, subject)) {
+        for (key, places) in [("\"network\"", &origins), ("\"messages\"", &chats)] {
+            let Some(places) = places else { continue };
+            let message = format!("It can read {files}, and send what it reads to {places}");
+            remarks.add(&READS_AND_SENDS, key, message);
         }
+    }
+    if let Some(origins) = &origins {
         if let Some(events) = listed(extension.hooks.iter().filter_map(|hook| seen(hook.event))) {
             let message = format!("It sees {events}, and can send that to {origins}");
             remarks.add(&SEES_AND_SENDS, "\"hooks\"", message);

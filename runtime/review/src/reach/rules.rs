@@ -20,7 +20,7 @@ pub(super) static READS_AND_SENDS: Rule = Rule {
     severity: Severity::Medium,
     title: "It can send your files away",
     explanation: "The sandbox allows each permission and cannot see what flows between them, so whatever \
-        the plugin reads can go to any origin that it reaches. Decide whether those origins may have \
+        the plugin reads can go to any origin or chat that it reaches. Decide whether they may have \
         those files, or narrow either side with `plugpen revoke`.",
 };
 

@@ -197,6 +197,14 @@ impl Drop for OpenFile {
 }
 
 impl Files {
+    /// Files that stay open share the meter, so it is emptied and not replaced.
+    pub(crate) fn begin_step(&mut self) {
+        if let Some(meter) = &self.meter {
+            meter.bytes.store(0, Relaxed);
+            meter.new_files.store(0, Relaxed);
+        }
+    }
+
     /// The name under which the unfinished replacement of `path` is being written.
     pub(super) fn staged_name(&self, path: &Path) -> Option<OsString> {
         let change = self.unfinished.iter().rfind(|file| file.path == path)?.change.as_ref()?;

@@ -29,8 +29,13 @@ impl Traffic {
         Self { limits, journal, bytes: Arc::default() }
     }
 
-    fn charge(&self, data: &Bytes) -> bool {
-        let length = data.len() as u64;
+    pub fn begin_step(&self) {
+        self.bytes.store(0, Relaxed);
+    }
+
+    /// Whether `length` more bytes fit. If not, the call fails.
+    pub fn charge(&self, length: usize) -> bool {
+        let length = length as u64;
         let fits =
             self.bytes.fetch_add(length, Relaxed) + length <= self.limits.bytes(Limit::Transfer);
         if !fits {
@@ -65,7 +70,9 @@ impl Body for Upload {
 
     fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Polled {
         Poll::Ready(match ready!(Pin::new(self.body.get_mut()).poll_frame(context)) {
-            Some(Ok(frame)) if frame.data_ref().is_some_and(|data| !self.traffic.charge(data)) => {
+            Some(Ok(frame))
+                if frame.data_ref().is_some_and(|data| !self.traffic.charge(data.len())) =>
+            {
                 Some(Err(Error::HttpRequestBodySize(None)))
             }
             other => other,
@@ -104,7 +111,7 @@ impl Body for Download {
             let data = match ready!(Pin::new(body).poll_frame(context))
                 .map(|frame| frame.map(Frame::into_data))
             {
-                Some(Ok(Ok(data))) if traffic.charge(&data) => data,
+                Some(Ok(Ok(data))) if traffic.charge(data.len()) => data,
                 Some(Ok(Ok(_))) => return self.fail(Error::HttpResponseBodySize(None)),
                 Some(Err(_)) => return self.fail(Error::HttpResponseIncomplete),
                 // Trailers are one more place for an echo, and no ordinary API needs them.

@@ -1,8 +1,9 @@
-//! The guest's network: `wasi:http` to its origins, through one outgoing path, and nothing else.
+//! The guest's network: HTTP and WebSockets to its origins, by one outgoing path, and no more.
 //!
 //! - `sender` checks each request, and `secret` adds what is bound to its origin.
 //! - `connections` resolves a name once for each connection and uses only checked addresses.
 //! - `direct` holds the host to the same rules when it talks to a plugin's remote MCP server.
+//! - `websocket` upgrades such a request.
 //! - `body` meters both directions, and `scrub` masks secrets that come back.
 //!
 //! The host follows no redirect. A guest that does makes a new request, checked like any other.
@@ -14,6 +15,7 @@ mod imports;
 mod scrub;
 mod secret;
 mod sender;
+mod websocket;
 
 use std::sync::Arc;
 
@@ -26,6 +28,7 @@ pub(crate) use self::imports::{add_http, refuse_sockets};
 pub use self::scrub::Scrubber;
 pub use self::secret::SentSecret;
 pub(crate) use self::sender::Sender;
+pub use self::websocket::Socket;
 use crate::Reason;
 
 /// The network of one plugin. The default reaches nothing.
@@ -49,6 +52,13 @@ impl Network {
         match &self.scrubber {
             Some(scrubber) => scrubber.text(text),
             None => text,
+        }
+    }
+
+    pub(crate) fn scrubbed_bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
+        match &self.scrubber {
+            Some(scrubber) => scrubber.masked(&bytes),
+            None => bytes,
         }
     }
 

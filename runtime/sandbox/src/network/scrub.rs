@@ -57,7 +57,7 @@ impl Scrubber {
         }
     }
 
-    fn masked(&self, bytes: &[u8]) -> Vec<u8> {
+    pub(super) fn masked(&self, bytes: &[u8]) -> Vec<u8> {
         let mut masked = bytes.to_vec();
         for found in self.matcher.find_overlapping_iter(bytes) {
             masked[found.range()].fill(b'*');

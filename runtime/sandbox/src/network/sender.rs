@@ -82,7 +82,13 @@ impl Sender {
         Self { capabilities, journal, requests: 0, traffic: None }
     }
 
-    fn admit(
+    /// Bodies and sockets that stay open are charged to the step in which they are read.
+    pub fn begin_step(&mut self) {
+        self.requests = 0;
+        self.traffic.iter().for_each(|traffic| traffic.begin_step());
+    }
+
+    pub(super) fn admit(
         &mut self,
         request: Request<WasiBody>,
     ) -> Result<(Destination, reqwest::Request, Arc<Traffic>), Error> {
@@ -143,18 +149,18 @@ impl Sender {
     }
 }
 
-async fn send(
-    capabilities: Arc<Capabilities>,
-    journal: Arc<Journal>,
+/// Sends a request that was admitted. Nothing in the response has been scrubbed.
+pub(super) async fn execute(
+    capabilities: &Capabilities,
+    journal: &Journal,
     destination: Destination,
     request: reqwest::Request,
-    traffic: Arc<Traffic>,
-) -> Result<Response<WasiBody>, Error> {
+) -> Result<reqwest::Response, Error> {
     let network = &capabilities.network;
     let origin = destination.origin.clone();
     // Before it is sent, so that a call stopped in mid-request still shows it.
     journal.contacts(&origin);
-    let response = network.connections.execute(destination, request).await.map_err(|error| {
+    network.connections.execute(destination, request).await.map_err(|error| {
         match private_address(&*error) {
             Some(address) => {
                 journal
@@ -163,8 +169,18 @@ async fn send(
             }
             None => classify(&*error, |text| network.scrubbed(text)),
         }
-    })?;
+    })
+}
 
+async fn send(
+    capabilities: Arc<Capabilities>,
+    journal: Arc<Journal>,
+    destination: Destination,
+    request: reqwest::Request,
+    traffic: Arc<Traffic>,
+) -> Result<Response<WasiBody>, Error> {
+    let network = &capabilities.network;
+    let response = execute(&capabilities, &journal, destination, request).await?;
     let (mut parts, body) = Response::<reqwest::Body>::from(response).into_parts();
     parts.extensions.clear();
     if let Some(scrubber) = &network.scrubber {

@@ -16,7 +16,7 @@ use tokio::sync::{Mutex, OwnedSemaphorePermit};
 
 use super::{Answer, Backend, Fault};
 use crate::Host;
-use crate::call::{Receipt, Status, Stop};
+use crate::call::{Grantee, Receipt, Status, Stop};
 use crate::catalogue::Entry;
 use crate::error::{Error, Result};
 use crate::host::Workspace;
@@ -72,14 +72,7 @@ pub(super) fn open(host: &Host, entry: &Entry, id: &str, home: &Path) -> Result<
     host.0.audit.prepare()?;
     let opened = Opened {
         host: host.clone(),
-        entry: Entry {
-            record: entry.record.clone(),
-            plugin: entry.plugin.clone(),
-            session: entry.session.clone(),
-            position: entry.position,
-            policy: Default::default(),
-            unmet: Default::default(),
-        },
+        entry: entry.detached(),
         id: id.into(),
         format_version: definition.format_version.to_string(),
         folder: folder.into(),
@@ -180,7 +173,7 @@ impl Drop for Instance {
         let label = format!("source:{id}");
         let mut receipt = Receipt::new(&host.0, entry, &label);
         (receipt.journal, receipt.started) = (self.journal.clone(), self.started);
-        (receipt.capabilities, receipt.takes_grants) = (Some(capabilities.clone()), false);
+        (receipt.capabilities, receipt.grantee) = (Some(capabilities.clone()), Grantee::Source);
         receipt.close(self.status, Vec::new());
     }
 }

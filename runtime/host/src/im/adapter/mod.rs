@@ -1,3 +1,4 @@
 //! The one contract for adapters.
 
 mod backend;
+mod component;

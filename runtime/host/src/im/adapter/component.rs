@@ -1,0 +1,171 @@
+//! An adapter in a plugin's component. Its listener lives as long as the connection, and its sender
+//! only while there is something to send.
+
+mod instance;
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use plugpen_manifest::kiki::ImAdapter;
+use plugpen_sandbox::Failure;
+use plugpen_sandbox::im::{
+    Account, Adapter as Guest, Batch, Happening, HistoryPage, HistoryRequest, Message,
+    OutgoingMedia, OutgoingText, Receipt,
+};
+use tokio::sync::Mutex;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use self::instance::{Instance, Opened, Task};
+use super::backend::{Answer, Arrival, Arrivals, Backend};
+use crate::Host;
+use crate::catalogue::Entry;
+use crate::error::Result;
+
+/// Long enough that the messages of one answer share an instance and its sockets.
+const SENDER_IDLE: Duration = Duration::from_secs(60);
+/// The least time that a `receive` which brings nothing takes, so that it cannot be a busy loop.
+const EMPTY_STEP: Duration = Duration::from_millis(10);
+
+/// Emptied for the length of a step, so one that is cancelled leaves nothing behind.
+type Slot = Mutex<Option<Instance>>;
+
+struct Component {
+    opened: Arc<Opened>,
+    listener: Slot,
+    sender: Arc<Slot>,
+    /// Drops the sender once it is idle.
+    idle_timer: parking_lot::Mutex<Option<Task>>,
+    is_stopped: AtomicBool,
+}
+
+pub(super) async fn open(
+    host: &Host,
+    entry: &Entry,
+    adapter: &ImAdapter,
+) -> Result<Arc<dyn Backend>> {
+    Ok(Arc::new(Component {
+        opened: Arc::new(Opened::new(host, entry, &adapter.id).await?),
+        listener: Slot::default(),
+        sender: Arc::default(),
+        idle_timer: Default::default(),
+        is_stopped: AtomicBool::new(false),
+    }))
+}
+
+impl Backend for Component {
+    fn start<'a>(&'a self, _: Option<&'a str>) -> Answer<'a, Account> {
+        Box::pin(self.step(&self.listener, |guest| Box::pin(guest.start())))
+    }
+
+    fn receive<'a>(
+        &'a self,
+        cursor: Option<&'a str>,
+        _: Vec<Option<String>>,
+    ) -> Answer<'a, Arrivals> {
+        Box::pin(async move {
+            let (cursor, started) = (cursor.map(String::from), Instant::now());
+            let Batch { events, reports, cursor } =
+                self.step(&self.listener, |guest| Box::pin(guest.receive(cursor))).await?;
+            match events.is_empty() {
+                true => sleep_until(started + EMPTY_STEP).await,
+                // A guest that always has something at once never waits by itself.
+                false => tokio::task::yield_now().await,
+            }
+            let events = events.into_iter().map(|mut event| {
+                if let Happening::Message(message) = &mut event.happening {
+                    self.scrub_message(message);
+                }
+                Arrival { event: Ok(event), offset: None }
+            });
+            Ok(Arrivals { events: events.collect(), reports, cursor })
+        })
+    }
+
+    fn send_text(&self, message: OutgoingText) -> Answer<'_, Receipt> {
+        self.deliver(|guest| Box::pin(guest.send_text(message)))
+    }
+
+    fn send_media(&self, message: OutgoingMedia) -> Answer<'_, Receipt> {
+        self.deliver(|guest| Box::pin(guest.send_media(message)))
+    }
+
+    fn answer_callback(&self, query_id: String) -> Answer<'_, ()> {
+        Box::pin(self.ask_sender(|guest| Box::pin(guest.answer_callback(query_id))))
+    }
+
+    fn read_history(&self, request: HistoryRequest) -> Answer<'_, Option<HistoryPage>> {
+        Box::pin(async move {
+            let mut page = self.ask_sender(|guest| Box::pin(guest.read_history(request))).await?;
+            let messages = page.iter_mut().flat_map(|page| &mut page.messages);
+            messages.for_each(|message| self.scrub_message(message));
+            Ok(page)
+        })
+    }
+
+    /// A step that is under way may end by itself, so that a send's outcome is known.
+    fn stop(&self) -> BoxFuture<'_, ()> {
+        self.is_stopped.store(true, SeqCst);
+        end_unless_busy(&self.listener);
+        end_unless_busy(&self.sender);
+        Box::pin(async {})
+    }
+}
+
+type Step<'a, T> = BoxFuture<'a, Result<T, Failure>>;
+
+impl Component {
+    async fn step<T>(
+        &self,
+        slot: &Slot,
+        ask: impl FnOnce(&mut Guest) -> Step<'_, T>,
+    ) -> Result<T, String> {
+        let mut slot = slot.lock().await;
+        if self.is_stopped.load(SeqCst) {
+            return Err("the connection has been closed".into());
+        }
+        let mut instance = slot.take().unwrap_or_else(|| Instance::new(self.opened.clone()));
+        let answer = ask(instance.begin_step()).await;
+        let answer = instance.end_step(answer);
+        *slot = (instance.is_alive() && !self.is_stopped.load(SeqCst)).then_some(instance);
+        answer
+    }
+
+    async fn ask_sender<T>(
+        &self,
+        ask: impl FnOnce(&mut Guest) -> Step<'_, T>,
+    ) -> Result<T, String> {
+        let answer = self.step(&self.sender, ask).await;
+        let sender = Arc::downgrade(&self.sender);
+        *self.idle_timer.lock() = Some(Task::spawn(async move {
+            sleep(SENDER_IDLE).await;
+            Weak::upgrade(&sender).inspect(|sender| end_unless_busy(sender));
+        }));
+        answer
+    }
+
+    fn deliver<'a>(
+        &'a self,
+        ask: impl FnOnce(&mut Guest) -> Step<'_, Receipt> + Send + 'a,
+    ) -> Answer<'a, Receipt> {
+        Box::pin(async move {
+            let mut receipt = self.ask_sender(ask).await?;
+            receipt.detail.iter_mut().for_each(|detail| self.opened.scrub(detail));
+            Ok(receipt)
+        })
+    }
+
+    /// A guest may know a revealed secret, and these words go to a model.
+    fn scrub_message(&self, message: &mut Message) {
+        let texts = message.parts.iter_mut().flat_map(|part| &mut part.text);
+        texts.for_each(|text| self.opened.scrub(text));
+    }
+}
+
+fn end_unless_busy(slot: &Slot) {
+    if let Ok(mut slot) = slot.try_lock() {
+        *slot = None;
+    }
+}
