@@ -6,6 +6,7 @@ mod connect;
 mod core;
 mod history;
 mod hooks;
+mod im;
 mod life;
 mod node;
 mod proxy;

@@ -2,6 +2,8 @@
 //!
 //! An error completes "the source …".
 
+use plugpen_manifest::bounds::{Checked, count, filled, length};
+
 use crate::{Discovery, Loss, Page, Probe, Record};
 
 pub(crate) const MAX_ENTRIES: usize = 100;
@@ -17,8 +19,6 @@ const MAX_PATH: usize = 4096;
 const MAX_CURSOR: usize = 8192;
 const MAX_CODE: usize = 100;
 const MAX_LOSSES: usize = 100;
-
-type Checked = Result<(), String>;
 
 impl Discovery {
     /// Whether it keeps to the contract.
@@ -91,42 +91,10 @@ fn escaped_bytes(text: &str) -> usize {
     text.len() + text.as_bytes().chunks(32).map(of_chunk).sum::<usize>()
 }
 
-/// The longest start of `text` with at most `units` UTF-16 units.
-pub(crate) fn start(text: &str, units: usize) -> &str {
-    if text.len() <= units {
-        return text;
-    }
-    if text.as_bytes()[..units].is_ascii() {
-        return &text[..units];
-    }
-    let mut used = 0;
-    let over = text.char_indices().find(|(_, c)| {
-        used += c.len_utf16();
-        used > units
-    });
-    over.map_or(text, |(end, _)| &text[..end])
-}
-
 fn losses(losses: &[Loss]) -> Checked {
     count("losses in a list", losses.len(), MAX_LOSSES)?;
     losses.iter().try_for_each(|loss| {
         length("loss code", &loss.code, MAX_CODE)?;
         length("loss detail", &loss.detail, MAX_NAME)
     })
-}
-
-fn count(what: &str, count: usize, most: usize) -> Checked {
-    (count <= most)
-        .then_some(())
-        .ok_or_else(|| format!("gave {count} {what}, and the limit is {most}"))
-}
-
-fn length(what: &str, text: &str, most: usize) -> Checked {
-    let fits = start(text, most).len() == text.len();
-    fits.then_some(())
-        .ok_or_else(|| format!("gave a {what} that is over the limit of {most} characters"))
-}
-
-fn filled(what: &str, text: &str, most: usize) -> Checked {
-    if text.is_empty() { Err(format!("gave an empty {what}")) } else { length(what, text, most) }
 }

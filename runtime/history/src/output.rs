@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use crate::check::{MAX_NAME, MAX_TEXT, MAX_TIMESTAMP, start};
+use plugpen_manifest::bounds::start;
+
+use crate::check::{MAX_NAME, MAX_TEXT, MAX_TIMESTAMP};
 use crate::losses::Lost;
 use crate::{Losses, Record, Role, SUMMARY_MARK};
 

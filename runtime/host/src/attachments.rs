@@ -1,6 +1,6 @@
 //! Results that are too large for a model, saved whole within a disk budget and read in pages.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
@@ -11,7 +11,7 @@ use crate::call::texts;
 use crate::error::{Error, IoContext, Result};
 use crate::home::{self, create_private_folder};
 use crate::host::Shared;
-use crate::{Host, config};
+use crate::{Host, config, stored};
 
 /// The served name of the tool that pages through an attachment.
 pub const ATTACHMENT_TOOL: &str = "plugpen_read_attachment";
@@ -97,23 +97,11 @@ impl Shared {
 
     /// Removes the oldest attachments until `needed` more bytes fit the budget.
     fn make_room(&self, needed: u64) -> Result<()> {
-        let mut room = config::bytes(self.config.attachments_mib).checked_sub(needed).ok_or_else(|| {
+        let room = config::bytes(self.config.attachments_mib).checked_sub(needed).ok_or_else(|| {
             let budget = self.config.attachments_mib;
             Error::Invalid(format!("the result is over the limit of {budget} MiB for attachments; raise attachments_mib in config.toml"))
         })?;
-        let folder = self.home.attachments();
-        let entries = fs::read_dir(&folder).doing("read", &folder)?.flatten();
-        let mut saved: Vec<_> =
-            entries.filter_map(|entry| Some((entry.metadata().ok()?, entry.path()))).collect();
-        saved.sort_by_key(|(file, _)| std::cmp::Reverse(file.modified().ok()));
-        let fitting = saved
-            .iter()
-            .take(MAX_ATTACHMENTS - 1)
-            .map_while(|(file, _)| room.checked_sub(file.len()).map(|left| room = left));
-        for (_, path) in &saved[fitting.count()..] {
-            // Another process may have removed it first.
-            fs::remove_file(path).ok();
-        }
+        stored::keep_newest(&self.home.attachments(), MAX_ATTACHMENTS - 1, room);
         Ok(())
     }
 }

@@ -112,6 +112,16 @@ impl Home {
         self.0.join("history")
     }
 
+    /// Chats' records and files.
+    pub fn im(&self) -> PathBuf {
+        self.0.join("im")
+    }
+
+    /// The adapters that are connected, and the chats that are bound.
+    pub fn chats(&self) -> PathBuf {
+        self.im().join("chats.json")
+    }
+
     pub fn audit(&self) -> PathBuf {
         self.0.join("audit")
     }

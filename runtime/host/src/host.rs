@@ -15,7 +15,9 @@ use crate::config::{self, Config};
 use crate::daemon::Link;
 use crate::error::{Error, IoContext, Result};
 use crate::home::Home;
+use crate::im::Chats;
 use crate::package::Digest;
+use crate::records::Records;
 use crate::segments::Segments;
 use crate::served::Told;
 use crate::session::Session;
@@ -97,6 +99,7 @@ pub(crate) struct Shared {
     pub stand_in: OnceLock<StandIn>,
     pub audit: Arc<Segments>,
     pub running: Arc<Semaphore>,
+    pub chats: Watched<Chats>,
     pub daemon: Mutex<Option<Link>>,
     itself: Weak<Self>,
     sees_every_scope: bool,
@@ -178,6 +181,7 @@ impl Host {
             audit: Segments::new(home.audit(), "jsonl", config::bytes(config.audit_mib)).into(),
             running: Arc::new(Semaphore::new(MAX_CONCURRENT_CALLS)),
             catalogue: Watched::new(home.records()),
+            chats: Watched::new(home.chats()),
             engine: OnceLock::new(),
             compiler: options.compiler,
             usage: options.usage,
@@ -200,6 +204,15 @@ impl Host {
     /// Says which coding agent is served, unless that is known already.
     pub fn identify(&self, client: Client) {
         self.0.client.get_or_init(|| client);
+    }
+
+    /// For work that waits for the disk. It goes on to its end even if the future is dropped.
+    pub(crate) async fn on_own_thread<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let host = self.clone();
+        tokio::task::spawn_blocking(move || work(&host)).await.doing("use", self.0.home.root())?
     }
 
     /// The workspace, with no links in its path.
@@ -233,6 +246,12 @@ impl Shared {
             sees_every_scope: self.sees_every_scope,
             has_stand_in: self.stand_in.get().is_some(),
         }
+    }
+
+    /// The plugins as the daemon sees them, where one is on if it is on anywhere.
+    pub fn catalogue_everywhere(&self) -> Result<Catalogue> {
+        let viewer = Viewer { sees_every_scope: true, ..self.viewer() };
+        Ok(Catalogue::new(self, viewer, Records::read(&self.home)?, None))
     }
 
     /// The plugins as they are now. It is made anew when the session or the client changes too.

@@ -198,6 +198,7 @@ impl Host {
             served
         });
         let all = served.chain(proxied_tools).chain(catalogue.text_tools(&self.0));
+        let all = all.chain(self.0.is_bound().then(crate::im::tools).into_iter().flatten());
         Ok(all.filter(|served| self.check_tool_limits(&served.tool.name).is_ok()).collect())
     }
 
@@ -230,15 +231,16 @@ impl Host {
     pub fn watch<F: Fn() + Send>(&self, changed: F) -> impl Future<Output = ()> + Send + use<F> {
         let (host, mut known) = (self.0.clone(), self.0.catalogue().ok());
         async move {
-            let (mut untidy, mut is_first) = (false, true);
+            let (mut untidy, mut is_first, mut is_bound) = (false, true, host.is_bound());
             loop {
                 tokio::time::sleep(WATCH_INTERVAL).await;
-                // After the machine has restarted, an agent's start is what brings the Apps back. If
+                // After the machine has restarted, an agent's start is what brings the daemon back. If
                 // this fails, the first call to one says why.
                 if std::mem::take(&mut is_first) {
                     Self(host.clone()).start_services().ok();
                 }
-                if host.has_gained_history() {
+                let was_bound = std::mem::replace(&mut is_bound, host.is_bound());
+                if host.has_gained_history() || is_bound != was_bound {
                     changed();
                 }
                 // A damaged list fails each call with its own message, until it is mended.

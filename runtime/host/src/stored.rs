@@ -92,13 +92,25 @@ pub(crate) fn write_unsynced(path: &Path, value: &impl Serialize) -> Result<()> 
 
 /// Removes the oldest files in `folder`, so that with one more it has at most `most`.
 pub(crate) fn make_room(folder: &Path, most: usize) {
-    let mut files: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
-    if files.len() >= most {
-        files.sort_by_cached_key(|file| file.metadata().and_then(|file| file.modified()).ok());
-        for oldest in &files[..=files.len() - most] {
-            // Another process may have removed it first.
-            fs::remove_file(oldest.path()).ok();
-        }
+    let files = fs::read_dir(folder).into_iter().flatten();
+    if files.count() >= most {
+        keep_newest(folder, most - 1, u64::MAX);
+    }
+}
+
+/// Removes the oldest files in `folder`, until at most `count` are left, of at most `bytes` in all.
+pub(crate) fn keep_newest(folder: &Path, count: usize, mut bytes: u64) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut saved: Vec<_> =
+        entries.filter_map(|entry| Some((entry.metadata().ok()?, entry.path()))).collect();
+    saved.sort_by_key(|(file, _)| std::cmp::Reverse(file.modified().ok()));
+    let fitting = saved
+        .iter()
+        .take(count)
+        .map_while(|(file, _)| bytes.checked_sub(file.len()).map(|left| bytes = left));
+    for (_, path) in &saved[fitting.count()..] {
+        // Another process may have removed it first.
+        fs::remove_file(path).ok();
     }
 }
 

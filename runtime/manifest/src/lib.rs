@@ -6,6 +6,7 @@
 mod access;
 mod address;
 pub mod agent;
+pub mod bounds;
 mod contribution;
 mod declared;
 mod dependency;

@@ -41,12 +41,15 @@ impl Daemon {
                 return Ok(Exit::Done);
             }
         };
-        let mut data = status.as_ref().map_or(json!({"services": []}), |status| json!(status));
+        let mut data = status
+            .as_ref()
+            .map_or(json!({"services": [], "connections": []}), |status| json!(status));
         data["running"] = status.is_some().into();
         context.print(&data, |_| match &status {
             None => say!("The daemon is stopped."),
-            Some(DaemonStatus { pid, services, .. }) => {
+            Some(DaemonStatus { pid, services, connections, .. }) => {
                 say!("The daemon is running, as process {pid}.")?;
+                connections.iter().try_for_each(|id| say!("  {id}: an IM adapter"))?;
                 services.iter().try_for_each(show)
             }
         })

@@ -13,6 +13,7 @@ mod enable;
 mod grant;
 mod history;
 mod hook;
+mod im;
 mod info;
 mod install;
 mod list;
@@ -110,7 +111,7 @@ pub enum Verb {
     Panel(panel::Panel),
     /// Show what a Node plugin needs on this machine, or have it install a program
     Prerequisites(prerequisites::Prerequisites),
-    /// Start, stop or look at the process that keeps App plugins running
+    /// Start, stop or look at the process that keeps App plugins and chats running
     #[command(subcommand)]
     Daemon(daemon::Daemon),
     /// Show or change a plugin's settings and secrets
@@ -127,6 +128,9 @@ pub enum Verb {
     /// Import conversations from other tools, to read or to carry on with
     #[command(subcommand)]
     History(history::History),
+    /// Connect chat services, and talk to an agent from a chat
+    #[command(subcommand)]
+    Im(im::Im),
     /// Show what each call used and was refused
     #[command(after_help = "Example: plugpen audit fetch --refused --since 2h")]
     Audit(audit::Audit),
@@ -184,6 +188,9 @@ impl Verb {
             Self::Prerequisites(command) => stoppable(command.run(context)).await,
             Self::Daemon(command) => command.run(context).await,
             Self::History(command) => Box::pin(command.run(context)).await,
+            Self::Im(command) => {
+                unless_interrupted(Box::pin(command.run(context))).await?.context("interrupted")?
+            }
             Self::Audit(command) => command.run(context),
             Self::Logs(Plugin { id }) => logs::run(context, &id),
             Self::Build(command) => command.run(context).await,

@@ -5,9 +5,9 @@ use std::io::Read;
 use std::path::Path;
 
 use jiff::Timestamp;
+use plugpen_manifest::bounds::start;
 use serde_json::Value;
 
-use crate::check::start;
 use crate::lines::BOM;
 use crate::losses::Lost;
 use crate::output::Output;

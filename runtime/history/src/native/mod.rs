@@ -10,11 +10,12 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
+use plugpen_manifest::bounds::start;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use self::reading::Reading;
-use crate::check::{MAX_ENTRIES, MAX_TITLE, start};
+use crate::check::{MAX_ENTRIES, MAX_TITLE};
 use crate::error::{Result, refuse};
 use crate::{Discovery, Error, Format, Listed, Mode, Page, Probe, Wanted};
 

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use plugpen_manifest::{Access, FileArgument, Tool};
-use plugpen_sandbox::{Extent, Grant, Journal, Reason, Target, View, normalize, real_path};
+use plugpen_sandbox::{
+    Extent, Grant, Journal, Reason, Refusal, Target, View, normalize, real_path,
+};
 use serde_json::{Map, Value};
 
 use super::{Status, Stop};
@@ -31,20 +33,13 @@ pub(crate) fn admit(
             .filter(|path| (1..=MAX_PATH_BYTES).contains(&path.len()) && !path.contains('\0'));
         let given = Path::new(given.ok_or_else(|| invalid("must be a path"))?);
         let extent = if *recursive { Extent::Tree } else { Extent::File };
-        let as_given = Grant { path: normalize(&workspace.path, given), access: *access, extent };
-        let grant = Grant { path: real_path(&workspace.path.join(given)), ..as_given };
-
-        // A link called `.env` is as secret as a file of that name.
-        let verdict = view.admits(&as_given).map_err(|reason| (&as_given.path, reason));
-        if let Err((path, reason)) =
-            judge(&grant, view, workspace).map_err(|reason| (&grant.path, reason)).and(verdict)
-        {
-            journal.refuse(Target::path(*access, path), reason);
-            return Err(Stop(
+        let grant = admit_path(given, *access, extent, view, workspace).map_err(|refusal| {
+            journal.refuse(refusal.target, refusal.reason);
+            Stop(
                 Status::Refused,
                 format!("`{name}` names a path that this plugin may not {access}"),
-            ));
-        }
+            )
+        })?;
         match grant.path.metadata() {
             Ok(found) if found.is_dir() && !recursive => {
                 return Err(invalid("names a folder, and this tool takes one file"));
@@ -59,6 +54,23 @@ pub(crate) fn admit(
         grants.push(grant);
     }
     Ok(grants)
+}
+
+/// The grant for the real path of `given`, which must be in the workspace or granted in `view`.
+pub(crate) fn admit_path(
+    given: &Path,
+    access: Access,
+    extent: Extent,
+    view: &View,
+    workspace: &Workspace,
+) -> Result<Grant, Refusal> {
+    let as_given = Grant { path: normalize(&workspace.path, given), access, extent };
+    let grant = Grant { path: real_path(&workspace.path.join(given)), ..as_given };
+    let refusal = |path: &Path, reason| Refusal { target: Target::path(access, path), reason };
+    judge(&grant, view, workspace).map_err(|reason| refusal(&grant.path, reason))?;
+    // A link called `.env` is as secret as a file of that name.
+    view.admits(&as_given).map_err(|reason| refusal(&as_given.path, reason))?;
+    Ok(grant)
 }
 
 fn judge(grant: &Grant, view: &View, workspace: &Workspace) -> Result<(), Reason> {

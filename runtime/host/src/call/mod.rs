@@ -15,7 +15,7 @@ use plugpen_sandbox::{Content, ProgressSink};
 use serde_json::Value;
 
 pub(crate) use self::arguments::Checker;
-pub(crate) use self::files::admit as admit_files;
+pub(crate) use self::files::{admit as admit_files, admit_path};
 pub use self::outcome::{Denial, Outcome, Status};
 pub(crate) use self::outcome::{Grantee, Stop, texts};
 use self::proxied::Proxied;
@@ -75,9 +75,13 @@ impl Host {
         progress: Option<ProgressSink>,
     ) -> Result<Reply> {
         let catalogue = self.0.catalogue()?;
-        if crate::texts::TOOLS.contains(&name) {
+        let is_chat_tool = crate::im::TOOLS.contains(&name);
+        if is_chat_tool || crate::texts::TOOLS.contains(&name) {
             self.check_tool_limits(name)?;
-            let answer = catalogue.call_text_tool(&self.0, name, arguments);
+            let answer = match is_chat_tool {
+                true => Box::pin(self.call_chat_tool(name, arguments)).await,
+                false => catalogue.call_text_tool(&self.0, name, arguments),
+            };
             let Stop(status, text) = answer.map_or_else(|stop| stop, |text| Stop(Status::Ok, text));
             let content = self.0.fit(vec![Content::Text(text)])?;
             return Ok(Outcome { status, content, denials: Vec::new(), log: String::new() }.into());

@@ -34,7 +34,7 @@ pub(super) struct Use {
     secrets: Vec<String>,
 }
 
-pub(super) struct Apps {
+pub(crate) struct Apps {
     host: Host,
     services: Mutex<BTreeMap<String, Arc<Service>>>,
     tending: Mutex<JoinSet<()>>,
@@ -101,7 +101,7 @@ impl Apps {
         !ids.is_empty()
     }
 
-    pub async fn ask(
+    pub(super) async fn ask(
         &self,
         Use { plugin, digest, method, params, secrets }: Use,
         progress: ProgressSink,
@@ -110,18 +110,29 @@ impl Apps {
         if !USES.contains(&method.as_str()) {
             return Err(failed("cannot be asked that"));
         }
-        let service = self.services.lock().entry(plugin.clone()).or_default().clone();
         let stop = |fault| stop_of(&plugin, fault);
-        let (run, running) = self
-            .ensure(&plugin, &service)
-            .await
-            .map_err(stop)?
-            .ok_or_else(|| failed("is not an App that is on"))?;
+        let (run, running) =
+            self.process(&plugin).await.map_err(stop)?.ok_or_else(|| failed("is not on"))?;
         if running != digest {
             return Err(failed("has just been updated, so nothing was run; retry"));
         }
         secrets.iter().for_each(|secret| run.peer.filter.hide(secret));
         run.request(&self.host.0, &method, params, Some(Arc::new(progress))).await.map_err(stop)
+    }
+
+    /// The process of the entry `id`, activated if it is an App, and its copy's digest.
+    pub async fn process(&self, id: &str) -> Result<Option<(Arc<Run>, Digest)>, Fault> {
+        let catalogue = self.host.0.catalogue()?;
+        match catalogue.usable_entry(id) {
+            Ok(entry) if !entry.is_app() => {
+                let run = entry.plugin.supervisor.run(&self.host.0, entry).await?;
+                Ok(Some((run, entry.record.current.digest.clone())))
+            }
+            _ => {
+                let service = self.services.lock().entry(id.into()).or_default().clone();
+                self.ensure(id, &service).await
+            }
+        }
     }
 
     /// The activated process of the App `id` as it is now, and its copy's digest.
@@ -197,9 +208,8 @@ impl Apps {
             service.upgrade().inspect(|service| *service.settings.lock() = settings);
             Ok::<_, crate::Error>(Value::Null)
         };
-        run.peer.offer(move |method, params| {
-            (method == "updateSettings").then(|| update(params).map_err(|error| error.to_string()))
-        });
+        run.peer.offer("updateSettings", move |patch| std::future::ready(update(&patch)));
+        self.host.offer_routes(entry, &run.peer);
     }
 
     pub fn statuses(&self) -> Result<Vec<ServiceStatus>> {

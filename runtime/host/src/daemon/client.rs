@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::{ARGUMENTS, DaemonStatus, PROTOCOL, Stay};
-use crate::catalogue::{Catalogue, Entry, Viewer};
+use crate::catalogue::Entry;
 use crate::error::{Error, IoContext, Result};
 use crate::home::create_private_folder;
 use crate::host::Shared;
@@ -82,6 +82,20 @@ impl Shared {
         let mut request = json!({"plugin": plugin, "digest": digest, "method": method, "secrets": settings.secrets});
         request["params"] = params;
         link.request("use", request, Some(progress)).await
+    }
+
+    /// Asks the chats' hub. `None` if the daemon is not running, and is not to be `started`.
+    pub(crate) async fn ask_hub(&self, request: Value, started: bool) -> Result<Option<Value>> {
+        let link = match started {
+            true => Some(self.reach_daemon(Stay::WhileNeeded).await?),
+            false => self.daemon_link(),
+        };
+        let Some(link) = link else { return Ok(None) };
+        let answer = link.request("im", json!({"request": request}), None).await;
+        answer.map(Some).map_err(|fault| match fault {
+            Fault::Answered(_, words) => Error::Invalid(words),
+            other => Error::Invalid(format!("the request {other}")),
+        })
     }
 
     /// `None` if it is not running.
@@ -156,15 +170,19 @@ impl Host {
         self.0.reach_daemon(Stay::UntilStopped).await?.ask("stay").await.map(drop)
     }
 
-    /// Starts the daemon in the background if an App is on anywhere and it is not running.
+    /// Starts the daemon in the background if it is not running, and an App is on anywhere or an IM
+    /// adapter is connected.
     pub fn start_services(&self) -> Result<()> {
         let host = &*self.0;
-        let records = Records::read(&host.home)?;
-        if !records.plugins.iter().any(|record| record.is_trusted()) {
+        // The commands for chats say what is wrong with a damaged file.
+        let (records, chats) = (Records::read(&host.home)?, host.chats().unwrap_or_default());
+        if chats.connections.is_empty() && !records.plugins.iter().any(|record| record.is_trusted())
+        {
             return Ok(());
         }
-        let viewer = Viewer { sees_every_scope: true, ..host.viewer() };
-        let is_needed = Catalogue::new(host, viewer, records, None).apps().next().is_some();
+        let catalogue = host.catalogue_everywhere()?;
+        let is_needed = catalogue.apps().next().is_some()
+            || chats.connections.iter().any(|it| it.id.find(&catalogue).is_ok());
         if is_needed && host.home.at_socket(UnixStream::connect).is_err() {
             host.launch_daemon(Stay::WhileNeeded)?;
         }

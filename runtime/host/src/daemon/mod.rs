@@ -1,11 +1,13 @@
-//! The one process of a home that keeps what must exist only once: App services.
+//! The one process of a home that keeps what must exist only once: App services, and the
+//! connections and agents of chats.
 //!
 //! It holds a lock, and listens on a socket in a folder that only its user can enter. The protocol
 //! there is JSON-RPC, one message to a line, and each request carries `protocol`:
 //!
 //! | Method | Does |
 //! |---|---|
-//! | `use` | Passes `method` and `params` to the App of `plugin`, if its copy has `digest` |
+//! | `use` | Passes `method` and `params` to the Node entry of `plugin`, if its copy has `digest` |
+//! | `im` | Passes `request` to the chats' hub |
 //! | `status` | Returns a [`DaemonStatus`] |
 //! | `stay` | Keeps the daemon until it is stopped |
 //! | `stop` | Stops the daemon |
@@ -24,6 +26,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::apps::Apps;
 pub(crate) use self::client::Link;
 use crate::home::Home;
 use crate::segments::Segments;
@@ -38,7 +41,7 @@ const MAX_ADDRESS_BYTES: usize = 100;
 /// How long a daemon stays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stay {
-    /// Until no App is on.
+    /// Until no App is on, and no IM adapter is connected.
     WhileNeeded,
     /// Until it is stopped.
     UntilStopped,
@@ -51,10 +54,12 @@ pub struct DaemonStatus {
     pub pid: u32,
     /// Its release.
     pub version: String,
-    /// Whether it stays when no App is on.
+    /// Whether it stays when nothing needs it.
     pub stays: bool,
     /// The Apps that are on anywhere, or still stopping.
     pub services: Vec<ServiceStatus>,
+    /// The IM adapters that it keeps connected, as `PLUGIN/ADAPTER`.
+    pub connections: Vec<String>,
 }
 
 /// One App, which has full access.

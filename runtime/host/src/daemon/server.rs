@@ -19,7 +19,8 @@ use super::{DaemonStatus, PROTOCOL, Stay};
 use crate::call::{Status, Stop};
 use crate::error::{Error, IoContext, Result};
 use crate::home::{Home, create_private_folder};
-use crate::proxy::{Outbox, stdio};
+use crate::im::Hub;
+use crate::proxy::{Outbox, response, stdio};
 use crate::shim::Failure;
 use crate::stored::{self, Stamp};
 use crate::{Host, Options, Usage};
@@ -39,6 +40,7 @@ struct Request {
 
 struct Daemon {
     apps: Arc<Apps>,
+    hub: Arc<Hub>,
     stopping: Notify,
     stays: AtomicBool,
 }
@@ -64,8 +66,13 @@ impl Host {
 
         let mut options = Options::new(home.root(), home.root());
         (options.usage, options.sees_every_scope) = (Usage::OneCall, true);
+        (options.compiler, options.resolver) =
+            (self.0.compiler.clone(), self.0.route.resolver.clone());
+        let host = Self::open(options)?;
+        let apps = Apps::new(host.clone());
         let daemon = Arc::new(Daemon {
-            apps: Apps::new(Self::open(options)?),
+            hub: Hub::new(host, apps.clone()),
+            apps,
             stopping: Notify::new(),
             stays: stays.into(),
         });
@@ -78,7 +85,7 @@ impl Host {
                 Some(_) = connections.join_next() => {}
                 Ok((stream, _)) = listener.accept() => drop(connections.spawn(daemon.clone().attend(stream))),
                 _ = ticks.tick() => {
-                    let is_needed = daemon.apps.reconcile() || daemon.stays.load(Relaxed);
+                    let is_needed = daemon.apps.reconcile() | daemon.hub.reconcile() | daemon.stays.load(Relaxed);
                     // With its home gone, nobody could reach it to stop it.
                     if !is_needed || Stamp::of(&socket) != own {
                         break;
@@ -91,6 +98,7 @@ impl Host {
         }
         drop(listener);
         connections.shutdown().await;
+        daemon.hub.stop_all().await;
         daemon.apps.stop_all().await;
         Ok(())
     }
@@ -152,19 +160,16 @@ impl Daemon {
                 reports.send(&json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params}));
             }
         });
-        let mut answer = json!({"jsonrpc": "2.0", "id": id});
-        match self.result(&method, params, progress).await {
-            Ok(result) => answer["result"] = result,
-            Err(Stop(status, message)) => {
+        let result =
+            self.result(&method, params, progress).await.map_err(|Stop(status, message)| {
                 let code = match status {
                     Status::Error => Failure::Thrown,
                     Status::Crashed => Failure::Crashed,
                     _ => Failure::Failed,
                 };
-                answer["error"] = json!({"code": code as i64, "message": message});
-            }
-        }
-        output.send(&answer);
+                (code as i64, message)
+            });
+        output.send(&response(&id, result));
         if method == "stop" {
             self.stopping.notify_one();
         }
@@ -190,7 +195,8 @@ impl Daemon {
                     pid: std::process::id(),
                     version,
                     stays: self.stays.load(Relaxed),
-                    services: self.apps.statuses()?
+                    services: self.apps.statuses()?,
+                    connections: self.hub.connected(),
                 }))
             }
             "use" => {
@@ -200,6 +206,10 @@ impl Daemon {
                         progress,
                     )
                     .await
+            }
+            "im" => {
+                let request = Deserialize::deserialize(&params["request"]);
+                Ok(self.hub.answer(request.map_err(|error| failed(error.to_string()))?).await?)
             }
             _ => Err(failed(format!("the daemon has no method {method:?}"))),
         }

@@ -23,7 +23,7 @@ use self::ledger::{Handed, Ledger, Pending};
 pub use self::tool::HISTORY_TOOL;
 use super::store::Store;
 use super::{Conversation, Stored};
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 use crate::host::Workspace;
 use crate::{Client, Host};
 
@@ -121,16 +121,6 @@ impl Host {
     }
 
     /// Reading a large session must not hold up a server's other calls.
-    async fn on_own_thread(
-        &self,
-        work: impl FnOnce(&Self) -> Result<String> + Send + 'static,
-    ) -> Result<String> {
-        let host = self.clone();
-        tokio::task::spawn_blocking(move || work(&host))
-            .await
-            .doing("read", &self.0.home.history())?
-    }
-
     fn session_to_continue(&self, id: &str) -> Result<Stored> {
         let stored = self.conversation(id, None)?;
         match stored.conversation.mode {

@@ -20,6 +20,8 @@ const WRITING: &str = "plugpen blocked this call: the files in its home are not 
 const READING: &str = "plugpen blocked this call: that part of its home holds private data.";
 const HISTORY: &str = "plugpen blocked this call: only the user imports conversations, reads \
     them and decides who gets one. Say what you need, and leave it to them.";
+const CHATS: &str = "plugpen blocked this call: only the user connects chats and decides who \
+    hears from them. To write to a chat that is bound to this session, use the tool SendMessage.";
 const UNCHECKED: &str =
     "plugpen blocked this call: the command is too long or too nested to check.";
 
@@ -53,7 +55,7 @@ const WRITERS: &[&str] = &[
 /// The parts of the home.
 #[derive(Clone, Copy)]
 enum Part {
-    /// A plugin's own files, which any program may be given: skills have scripts.
+    /// What any program may be given: a plugin's own files, as skills have scripts, and a chat's.
     Package,
     Public,
     Private,
@@ -191,6 +193,8 @@ impl Guard<'_> {
         let part = match names[..] {
             ["packages", ..] | ["data", _, _, "programs", ..] => Part::Package,
             ["data", _, _, "settings.json"] => Part::Public,
+            // One attachment, as a message names it.
+            ["im", "files", _, name] if !name.contains(['*', '?', '[']) => Part::Package,
             [first, ..] if PUBLIC.contains(&first) => Part::Public,
             _ => Part::Private,
         };
@@ -222,6 +226,7 @@ fn own_command(arguments: &[&str]) -> Verdict {
     });
     match &words.collect::<Vec<_>>()[..] {
         ["history", words @ ..] if handles_history(words, arguments) => Err(HISTORY),
+        ["im", action, ..] if *action != "help" => Err(CHATS),
         words if manages(words, arguments) => Err(MANAGING),
         _ => Ok(()),
     }

@@ -117,7 +117,7 @@ impl Index {
     /// What Kimi's hooks and Claude Code's call the tool that is served as `name`.
     pub fn native_names(&mut self, host: &Shared, name: &str) -> Result<Option<[String; 2]>> {
         let is_pager = [crate::ATTACHMENT_TOOL, crate::history::HISTORY_TOOL].contains(&name);
-        if is_pager || crate::texts::TOOLS.contains(&name) {
+        if is_pager || crate::im::TOOLS.contains(&name) || crate::texts::TOOLS.contains(&name) {
             return Ok(None);
         }
         let key = format!("{} {name}", host.client().map_or("", crate::Client::name));

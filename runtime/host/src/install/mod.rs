@@ -159,6 +159,7 @@ impl Host {
             tokio::time::sleep(Duration::from_millis(50)).await;
             self.0.sweep()?;
         }
+        self.forget_chats_of(id)?;
         let (_lock, id) = (home.lock()?, id.to_owned().try_into().ok());
         let folders = id.iter().flat_map(|id| [home.data(id), home.logs(id)]);
         let folders: Vec<_> = folders.filter(|folder| folder.exists()).collect();

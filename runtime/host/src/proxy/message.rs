@@ -20,6 +20,18 @@ impl<'a> Outgoing<'a> {
     }
 }
 
+/// An error has a code and a message.
+pub(crate) fn response(id: &impl Serialize, answer: Result<Value, (i64, String)>) -> Value {
+    let mut response = serde_json::json!({"jsonrpc": "2.0", "id": id});
+    match answer {
+        Ok(result) => response["result"] = result,
+        Err((code, message)) => {
+            response["error"] = serde_json::json!({"code": code, "message": message})
+        }
+    }
+    response
+}
+
 #[derive(Debug, Default, Deserialize)]
 pub(super) struct Incoming {
     /// Tells a message from a line of a JSON log.

@@ -37,6 +37,7 @@ pub(crate) use self::filter::Filter;
 pub(crate) use self::gate::accept_command;
 pub use self::lines::{Lines, Outbox, TooLong};
 pub use self::manage::{ServerInfo, ServerState};
+pub(crate) use self::message::response;
 pub(crate) use self::native::native_name;
 pub use self::oauth::Login;
 pub(crate) use self::peer::{Extras, Peer};

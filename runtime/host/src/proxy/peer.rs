@@ -5,20 +5,22 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Weak};
 
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use plugpen_manifest::text;
 use plugpen_sandbox::{Progress, ProgressSink};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::{Notify, oneshot};
+use tokio::task::AbortHandle;
 
 use super::changes::Changes;
 use super::fault::{Fault, MAX_MESSAGE_BYTES};
 use super::filter::Filter;
 use super::lines::Outbox;
-use super::message::{self, Incoming, Outgoing};
+use super::message::{self, Incoming, Outgoing, response};
 use super::web::{Web, stateless_headers};
 
 /// The revision with no handshake, where each request says what `initialize` did.
@@ -26,8 +28,11 @@ pub(super) const STATELESS_REVISION: &str = "2026-07-28";
 /// Room for a cause and the end of a log.
 const MAX_ERROR_BYTES: usize = 16 << 10;
 
-/// Answers a request from the other side, or gives `None` for a method that it does not have.
-type Service = dyn Fn(&str, &Value) -> Option<Result<Value, String>> + Send + Sync;
+/// Of the other side's own requests, at once.
+const MAX_SERVED: usize = 1024;
+
+/// Answers one method for the other side.
+type Service = Arc<dyn Fn(Value) -> BoxFuture<'static, Result<Value, String>> + Send + Sync>;
 
 pub(super) enum Link {
     /// Weak, so that the input closes when the process is dropped.
@@ -43,8 +48,15 @@ pub(crate) struct Peer {
     pub(super) is_stateless: AtomicBool,
     pub(super) tools_changed: Changes,
     closing: Notify,
-    service: OnceLock<Box<Service>>,
+    services: Mutex<Services>,
     calls: Mutex<Calls>,
+}
+
+#[derive(Default)]
+struct Services {
+    offered: Vec<(&'static str, Service)>,
+    /// By the other side's id.
+    running: Vec<(Value, AbortHandle)>,
 }
 
 #[derive(Default)]
@@ -91,8 +103,17 @@ pub(super) fn client_info() -> Value {
 
 impl Peer {
     pub(super) fn new(link: Link, filter: Arc<Filter>, roots: Option<Value>) -> Arc<Self> {
-        let (is_stateless, tools_changed, closing, service, calls) = Default::default();
-        Arc::new(Self { link, filter, roots, is_stateless, tools_changed, closing, service, calls })
+        let (is_stateless, tools_changed, closing, services, calls) = Default::default();
+        Arc::new(Self {
+            link,
+            filter,
+            roots,
+            is_stateless,
+            tools_changed,
+            closing,
+            services,
+            calls,
+        })
     }
 
     /// The result, as it came. Dropping the future cancels the request.
@@ -132,12 +153,39 @@ impl Peer {
         answered.await.unwrap_or(Err(Fault::Expired))
     }
 
-    /// Answers the other side's own requests from now on. Only the first service counts.
-    pub fn offer(
+    /// Answers a child process's requests for `method` from now on.
+    pub fn offer<Answer: Future<Output = crate::error::Result<Value>> + Send + 'static>(
         &self,
-        service: impl Fn(&str, &Value) -> Option<Result<Value, String>> + Send + Sync + 'static,
+        method: &'static str,
+        service: impl Fn(Value) -> Answer + Send + Sync + 'static,
     ) {
-        self.service.get_or_init(|| Box::new(service));
+        let service: Service = Arc::new(move |params| {
+            let answer = service(params);
+            Box::pin(async { answer.await.map_err(|error| error.to_string()) })
+        });
+        let offered = &mut self.services.lock().offered;
+        offered.retain(|(known, _)| *known != method);
+        offered.push((method, service));
+    }
+
+    fn serve(&self, id: Value, method: &str, params: Value) {
+        let services = &mut *self.services.lock();
+        services.running.retain(|(_, task)| !task.is_finished());
+        let service = services.offered.iter().find(|(known, _)| *known == method);
+        let (Some((_, service)), Link::Pipe(input)) = (service, &self.link) else {
+            let words = format!("plugpen does not offer {}", text::head(method, 100));
+            return self.tell(&response(&id, Err((-32601, words))));
+        };
+        if services.running.len() >= MAX_SERVED {
+            let words = format!("over {MAX_SERVED} requests are under way; await them first");
+            return self.tell(&response(&id, Err((-32602, words))));
+        }
+        let (answer, input, own_id) = (service(params), input.clone(), id.clone());
+        let task = tokio::spawn(async move {
+            let response = response(&own_id, answer.await.map_err(|words| (-32602, words)));
+            input.upgrade().inspect(|input| input.send(&response));
+        });
+        services.running.push((id, task.abort_handle()));
     }
 
     /// Whether nobody waits for an answer.
@@ -197,21 +245,15 @@ impl Peer {
                 let answer = error.map_or(Ok(result), |error| Err(self.answered(&error)));
                 self.settle(own_id(&id).unwrap_or_default(), answer);
             }
-            (Some(method), Some(id)) => {
-                let result = match method {
-                    "ping" => Some(Ok(json!({}))),
-                    "roots/list" => self.roots.clone().map(Ok),
-                    _ => self.service.get().and_then(|service| service(method, &params)),
-                };
-                let (key, value) = match result {
-                    Some(Ok(result)) => ("result", result),
-                    Some(Err(message)) => ("error", json!({"code": -32602, "message": message})),
-                    None => (
-                        "error",
-                        json!({"code": -32601, "message": format!("plugpen does not offer {}", text::head(method, 100))}),
-                    ),
-                };
-                self.tell(&json!({"jsonrpc": "2.0", "id": id, key: value}));
+            (Some(method), Some(id)) => match (method, &self.roots) {
+                ("ping", _) => self.tell(&response(&id, Ok(json!({})))),
+                ("roots/list", Some(roots)) => self.tell(&response(&id, Ok(roots.clone()))),
+                _ => self.serve(id, method, params),
+            },
+            (Some("notifications/cancelled"), None) => {
+                let running = &self.services.lock().running;
+                let cancelled = running.iter().find(|(id, _)| *id == params["requestId"]);
+                cancelled.inspect(|(_, task)| task.abort());
             }
             (Some("notifications/progress"), None) => self.report(&params),
             (Some("notifications/tools/list_changed"), None) => self.tools_changed.announce(),

@@ -14,6 +14,7 @@ use tokio::time::{sleep, timeout};
 
 use super::definitions::Declared;
 use super::node::too_old;
+use crate::backoff::{SOUND_LIFE, pause};
 use crate::catalogue::Entry;
 use crate::host::Shared;
 use crate::proxy::child::Process;
@@ -21,12 +22,8 @@ use crate::proxy::{Extras, Fault, Filter, Peer, stdio};
 
 /// Kiki's limit for `deactivate`.
 const STOP_PATIENCE: Duration = Duration::from_secs(15);
-/// The first pause between crashes, and the longest.
-const PAUSES: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(120));
 /// A call waits out a pause this short, and otherwise fails at once.
 const SHORT_PAUSE: Duration = Duration::from_secs(2);
-/// A crash after this long counts as the first.
-const SOUND_LIFE: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub(crate) struct Supervisor {
@@ -133,15 +130,11 @@ impl Supervisor {
     }
 }
 
-fn pause(earlier_crashes: u32) -> Duration {
-    let doublings = earlier_crashes.checked_sub(1).map(|count| count.min(16));
-    doublings.map_or(Duration::ZERO, |count| (PAUSES.0 * (1 << count)).min(PAUSES.1))
-}
-
 impl Run {
     fn start(host: &Shared, launch: Launch, state: Weak<Mutex<State>>) -> Result<Arc<Self>, Fault> {
         let Launch { command, node, filter, package, is_app } = launch;
         let (peer, process) = stdio::start(command, filter.into(), None)?;
+        host.offer_messages(&peer);
         let now = Instant::now();
         let shared = Arc::new(Status {
             began: now,
@@ -265,16 +258,5 @@ impl Keeper {
             state.lock().run.take_if(is_idle);
         }
         std::future::pending().await
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_first_restart_is_at_once() {
-        let seconds = [0, 1, 2, 3, 8, u32::MAX].map(|crashes| pause(crashes).as_secs());
-        assert_eq!(seconds, [0, 1, 2, 4, 120, 120]);
     }
 }

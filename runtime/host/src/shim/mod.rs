@@ -6,7 +6,7 @@
 //! - `runner` starts a runner, `node` says how for an entry, and `definitions` checks what it registers.
 //! - `life` starts, restarts and stops the process, and `request` reaches it here or in the daemon.
 //! - `tool`, `panel`, `source` and `prerequisites` are what can be asked of it. Each further kind of
-//!   contribution is a method of the runner and a file like those.
+//!   contribution is a method of the runner and a file like those. IM adapters are in `im::adapter`.
 
 mod command;
 mod definitions;

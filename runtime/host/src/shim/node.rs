@@ -17,8 +17,9 @@ use crate::host::Shared;
 use crate::proxy::Filter;
 use crate::shell;
 
-pub(super) const RUNNER: Runner =
-    Runner { file_name: "runner.cjs", source: include_str!("runner.cjs") };
+pub(super) const RUNNER: Runner = Runner {
+    files: &[("runner.cjs", include_str!("runner.cjs")), ("im.cjs", include_str!("im.cjs"))],
+};
 const OLDEST_NODE: u32 = 20;
 const VERSION_PATIENCE: Duration = Duration::from_secs(5);
 

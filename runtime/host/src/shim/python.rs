@@ -12,7 +12,7 @@ use crate::catalogue::Entry;
 use crate::error::{Error, Result};
 use crate::host::Shared;
 
-const RUNNER: Runner = Runner { file_name: "runner.py", source: include_str!("runner.py") };
+const RUNNER: Runner = Runner { files: &[("runner.py", include_str!("runner.py"))] };
 
 impl Entry {
     /// The command that serves `tools`.

@@ -65,7 +65,8 @@ impl Shared {
     ) -> Result<Value, Stop> {
         self.list_workspace_for(entry)?;
         let answer = self.with_deadline(progress, |progress| async move {
-            match entry.is_app() {
+            // A tool may use its own adapter's connection, so they share a process.
+            match entry.is_app() || self.has_connection(entry) {
                 true => Box::pin(self.ask_daemon(entry, method, params, settings, progress)).await,
                 false => {
                     let run = entry.plugin.supervisor.run(self, entry).await?;

@@ -15,6 +15,7 @@ const { pathToFileURL } = require("node:url");
  */
 
 const [INPUT, OUTPUT] = [3, 4];
+const BRIDGE_PATIENCE_MS = 20_000;
 const LINE_FEED = 10;
 const MAX_REPLY_BYTES = 16 << 20;
 /** The code of an error that the entry threw, and of one that it caused. */
@@ -56,11 +57,21 @@ function send(message) {
   write(stringify({ jsonrpc: "2.0", ...message }));
 }
 
-/** @type {(method: string, params: unknown) => Promise<unknown>} */
-function ask(method, params) {
+/** @type {(method: string, params: unknown, signal?: AbortSignal) => Promise<unknown>} */
+function ask(method, params, signal) {
+  const id = ++lastQuestion;
+  const cancel = () => {
+    send({ method: "notifications/cancelled", params: { requestId: id } });
+    questions.get(id)?.reject(signal?.reason);
+  };
   return new Promise((resolve, reject) => {
-    questions.set(++lastQuestion, { resolve, reject });
-    send({ id: lastQuestion, method, params });
+    signal?.throwIfAborted();
+    questions.set(id, { resolve, reject });
+    send({ id, method, params });
+    signal?.addEventListener("abort", cancel);
+  }).finally(() => {
+    questions.delete(id);
+    signal?.removeEventListener("abort", cancel);
   });
 }
 
@@ -107,7 +118,11 @@ function bridge(prefix, ...names) {
   return Object.fromEntries(names.map((name) => [name, (/** @type {unknown} */ input) => ask(`${prefix}.${name}`, { input })]));
 }
 
-const [media, messages] = [bridge("media", "generate", "media"), bridge("messages", "send")];
+const media = bridge("media", "generate", "media");
+
+/** @type {(method: string, input: unknown, signal?: AbortSignal) => Promise<unknown>} */
+const askBridge = (method, input, signal) =>
+  ask(method, input ?? {}, AbortSignal.any([AbortSignal.timeout(BRIDGE_PATIENCE_MS), signal ?? life.controller.signal]));
 
 /** @param {string} name */
 function exported(name) {
@@ -136,12 +151,20 @@ const METHODS = {
       imageIn: true,
       kikiHome: process.env.KIKI_HOME,
       media,
-      messages,
+      messages: {
+        /** @param {unknown} input */
+        async send(input) {
+          if (!calls.has(id)) throw new Error("messages.send works only while its tool call is running");
+          return ask("messages.send", { input, caller: context.caller }, call.controller.signal);
+        },
+      },
     });
   },
 
   source: ({ action, input, settings }, call) =>
     registered.sessionSources.get(input.sourceId)?.implementation[action](input, { signal: call.controller.signal, settings }),
+
+  im: (params) => require("./im.cjs").answer(registered.imAdapters.get(params.adapter)?.implementation, params),
 
   panel: ({ action, args, settings }) =>
     exported("handlePanelRequest")(action, args, { settings, kikiHome: process.env.KIKI_HOME }),
@@ -161,6 +184,11 @@ const METHODS = {
         return () => {};
       },
       focusSession: (/** @type {string} */ sessionId) => ask("focusSession", { sessionId }),
+      im: {
+        capabilities: (/** @type {AbortSignal=} */ signal) => askBridge("im.capabilities", null, signal),
+        listRoutes: (/** @type {AbortSignal=} */ signal) => askBridge("im.listRoutes", null, signal),
+        send: (/** @type {unknown} */ request, /** @type {AbortSignal=} */ signal) => askBridge("im.send", request, signal),
+      },
     });
   },
 };
@@ -200,7 +228,6 @@ function receive({ id, method, params, result, error }) {
     void answer(id, method, params);
   } else {
     const question = questions.get(id);
-    questions.delete(id);
     if (error) question?.reject(new Error(error.message));
     else question?.resolve(result);
   }

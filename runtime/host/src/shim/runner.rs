@@ -14,21 +14,25 @@ const REDIRECTION: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >&2"#;
 
 /// A script that is part of this binary.
 pub(crate) struct Runner {
-    pub file_name: &'static str,
-    pub source: &'static str,
+    /// Each has a name and a text. The first is run, and may load the others.
+    pub files: &'static [(&'static str, &'static str)],
 }
 
 impl Runner {
     /// `interpreter` running this script. The caller adds its arguments, folder and environment.
     pub fn command(&self, home: &Home, interpreter: &Path) -> Result<Command> {
         // Processes of several releases may share the home.
-        let digest = blake3::hash(self.source.as_bytes()).to_hex();
-        let script = home.runners().join(&digest[..16]).join(self.file_name);
-        if std::fs::read(&script).ok().is_none_or(|stored| stored != self.source.as_bytes()) {
-            stored::write_bytes(&script, self.source.as_bytes())?;
+        let mut digest = blake3::Hasher::new();
+        self.files.iter().for_each(|(_, source)| _ = digest.update(source.as_bytes()));
+        let folder = home.runners().join(&digest.finalize().to_hex()[..16]);
+        for (name, source) in self.files {
+            let path = folder.join(name);
+            if std::fs::read(&path).ok().is_none_or(|stored| stored != source.as_bytes()) {
+                stored::write_bytes(&path, source.as_bytes())?;
+            }
         }
         let mut command = shell::command(REDIRECTION);
-        command.arg(interpreter).arg(script);
+        command.arg(interpreter).arg(folder.join(self.files[0].0));
         Ok(command)
     }
 }

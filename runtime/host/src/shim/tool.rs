@@ -57,6 +57,7 @@ impl Shared {
             "workspaceRoot": self.workspace.path,
             "workspaceId": self.workspace.id(),
             "approvedPaths": approved,
+            "caller": self.caller(entry),
         });
         let params =
             [("name", tool.name.as_str().into()), ("args", arguments.into()), ("context", context)];

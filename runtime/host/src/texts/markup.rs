@@ -9,9 +9,13 @@ pub(super) const STEP: &str = "flow-step";
 pub(crate) const HISTORY: &str = "imported-history";
 pub(crate) const TURN: &str = "imported-turn";
 pub(crate) const GAP: &str = "imported-gap";
+pub(crate) const CHAT_MESSAGE: &str = "chat-message";
+pub(crate) const CHAT_ATTACHMENT: &str = "chat-attachment";
 
 /// Ours, and those that agents put around them, as [`spells`] compares them.
-const RESERVED: [&str; 10] = [
+const RESERVED: [&str; 12] = [
+    "chatmessage",
+    "chatattachment",
     "importedhistory",
     "importedturn",
     "importedgap",
@@ -26,10 +30,14 @@ const RESERVED: [&str; 10] = [
 
 /// `content` must have been [`sealed`].
 pub(crate) fn element(tag: &str, attributes: &[(&str, &str)], content: &str) -> String {
+    format!("{}\n{content}\n</{tag}>", opening(tag, attributes))
+}
+
+pub(crate) fn opening(tag: &str, attributes: &[(&str, &str)]) -> String {
     let attributes: String = (attributes.iter())
         .map(|(name, value)| format!(" {name}=\"{}\"", escaped(value)))
         .collect();
-    format!("<{tag}{attributes}>\n{content}\n</{tag}>")
+    format!("<{tag}{attributes}>")
 }
 
 pub(super) fn section(plugin: &str, content: &str) -> String {
@@ -61,4 +69,23 @@ fn spells(words: &str, tag: &str) -> bool {
         |c: char| matches!(c, '/' | '-' | '_') || c.is_whitespace() || text::is_invisible(c);
     let letters = words.chars().filter(|c| !is_filler(*c)).map(|c| c.to_ascii_lowercase());
     letters.take(tag.len()).eq(tag.chars())
+}
+
+/// With nothing hidden, and a space in whatever an agent might take for a command to run.
+pub(crate) fn inert(words: &str) -> String {
+    let mut words = words.to_owned();
+    text::strip_hidden(&mut words);
+    words.replace("!`", "! `").replace("!{", "! {").replace("```!", "``` !")
+}
+
+/// In what it takes for the user's own words, an agent attaches the file that `@path` names.
+pub(crate) fn without_mentions(words: &str) -> String {
+    let mut safe = String::with_capacity(words.len());
+    for c in words.chars() {
+        if c == '@' && !safe.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '\\') {
+            safe.push('\\');
+        }
+        safe.push(c);
+    }
+    safe
 }

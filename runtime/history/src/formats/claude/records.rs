@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
+use plugpen_manifest::bounds::start;
+
 use super::content::{Block, Content};
 use super::row::Row;
 use super::title::is_injected;
 use super::{EXTERNAL_OUTPUT, NOT_FOR_SESSIONS, TOOL_DETAILS};
-use crate::check::{MAX_NAME, start};
+use crate::check::MAX_NAME;
 use crate::losses::Lost;
 use crate::output::Output;
 use crate::{Mode, Role};

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
+use plugpen_manifest::bounds::start;
 
 use super::{FOLDERS, INDEX};
-use crate::check::{MAX_TITLE, start};
+use crate::check::MAX_TITLE;
 use crate::formats::replay::{Log, Row, name_of};
 
 const ID_START: usize = "rollout-2026-01-31T23-59-59-".len();

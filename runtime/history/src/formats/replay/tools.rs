@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use plugpen_manifest::bounds::start;
+
 use super::{Content, Json};
 use crate::Mode;
-use crate::check::{MAX_NAME, start};
+use crate::check::MAX_NAME;
 use crate::output::Output;
 
 /// Far more than run at once. It bounds what calls that never end can take.

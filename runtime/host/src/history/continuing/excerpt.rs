@@ -10,6 +10,7 @@ use super::markup;
 use crate::Client;
 use crate::error::Result;
 use crate::history::{Message, Stored};
+use crate::texts::markup::without_mentions;
 
 /// About 25,000 tokens, which leaves most of any model's context for the work.
 const LARGE: usize = 100_000;
@@ -68,7 +69,7 @@ impl Room {
     }
 
     fn fit_for_purpose(self, text: String) -> String {
-        if self.purpose == Purpose::Prompt { markup::without_mentions(&text) } else { text }
+        if self.purpose == Purpose::Prompt { without_mentions(&text) } else { text }
     }
 
     fn wrap(self, stored: &Stored, is_whole: bool, turns: &str) -> String {

@@ -8,26 +8,30 @@ mod stored;
 mod writer;
 
 use std::fs::{File, TryLockError};
-use std::path::PathBuf;
+use std::ops::Deref;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use plugpen_history::{Loss, Mode};
-use rusqlite::{Connection, ErrorCode, Params, Transaction, TransactionBehavior};
+use rusqlite::Params;
 use serde::{Deserialize, Serialize};
 
 pub use self::stored::{Message, Stored};
 pub(super) use self::writer::Writer;
 use crate::Host;
+use crate::database::{self, Database, Layout, VERSION};
 use crate::error::{Error, IoContext, Result};
 use crate::home::{Home, create_private_folder};
 use crate::package::Digest;
 
 const FILE: &str = "history.sqlite";
-const VERSION: i32 = 1;
-/// Another process holds the lock for one write at a time, or for one removal.
-const PATIENCE: Duration = Duration::from_secs(60);
 const RESUMABLE_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
+const LAYOUT: Layout = Layout {
+    // A commit outlasts a kill, and `sync` makes it outlast a power cut.
+    pragmas: "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL",
+    page_bytes: 16 << 10,
+    schema: SCHEMA,
+};
 const SCHEMA: &str = "
     CREATE TABLE imports (
         key INTEGER PRIMARY KEY,
@@ -82,9 +86,14 @@ pub struct Conversation {
     pub losses: Vec<Loss>,
 }
 
-pub(super) struct Store {
-    connection: Connection,
-    path: PathBuf,
+pub(super) struct Store(Database);
+
+impl Deref for Store {
+    type Target = Database;
+
+    fn deref(&self) -> &Database {
+        &self.0
+    }
 }
 
 impl Store {
@@ -95,38 +104,7 @@ impl Store {
 
     pub fn open(home: &Home) -> Result<Self> {
         create_private_folder(&home.history().join("locks"))?;
-        let path = home.history().join(FILE);
-        let connection = Connection::open(&path).map_err(|error| failure(&path, error))?;
-        let store = Self { connection, path };
-        let version = || {
-            store.with(|it| it.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0)))
-        };
-        store.with(|connection| {
-            connection.busy_timeout(PATIENCE)?;
-            // A commit outlasts a kill, and `sync` makes it outlast a power cut.
-            connection.execute_batch(
-                "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL",
-            )
-        })?;
-        if version()? == 0 {
-            // SQLite does not wait for another process that is switching to a write-ahead log.
-            let _lock = home.lock()?;
-            if version()? == 0 {
-                store.with(|connection| {
-                    connection.execute_batch(&format!(
-                        "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;
-                        BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT"
-                    ))
-                })?;
-            }
-        }
-        match version()? {
-            VERSION => Ok(store),
-            other => Err(crate::stored::damaged(
-                &store.path,
-                format_args!("version {other} needs a newer plugpen"),
-            )),
-        }
+        Database::open(home, home.history().join(FILE), &LAYOUT).map(Self)
     }
 
     /// Waits until nobody else imports this conversation. `None` if `gives_up` first.
@@ -144,19 +122,6 @@ impl Store {
                 locked => return locked.doing("lock", &path).map(|()| Some(file)),
             }
         }
-    }
-
-    fn with<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        work(&self.connection).map_err(|error| failure(&self.path, error))
-    }
-
-    fn change<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        self.with(|connection| {
-            let transaction =
-                Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
-            let result = work(&transaction)?;
-            transaction.commit().map(|()| result)
-        })
     }
 
     /// The whole conversations that meet `condition`, each with its key, the latest first.
@@ -242,21 +207,8 @@ impl Host {
             let delete = "DELETE FROM imports WHERE id = ?1
                 OR id IS NULL AND identity IN (SELECT identity FROM imports WHERE id = ?1)";
             connection.execute(delete, [&conversation.id])?;
-            // It frees one page for each row that is taken.
-            connection
-                .prepare("PRAGMA incremental_vacuum")?
-                .query_map((), |_| Ok(()))?
-                .collect::<rusqlite::Result<()>>()
+            database::shrink(connection)
         })?;
         store.sync().map(|()| conversation)
-    }
-}
-
-fn failure(path: &std::path::Path, error: rusqlite::Error) -> Error {
-    match error.sqlite_error_code() {
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-            crate::stored::damaged(path, error)
-        }
-        _ => Error::Io { action: "use", path: path.into(), cause: std::io::Error::other(error) },
     }
 }

@@ -6,8 +6,9 @@ use plugpen_history::{Mode, Role};
 use serde::Serialize;
 
 use super::chunk::{self, Packed};
-use super::{Conversation, Store, failure};
+use super::{Conversation, Store};
 use crate::Host;
+use crate::database::failure;
 use crate::error::{Error, Result};
 use crate::stored::damaged;
 

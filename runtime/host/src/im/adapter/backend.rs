@@ -45,6 +45,11 @@ pub(crate) trait Backend: Send + Sync {
 
     fn read_history(&self, request: HistoryRequest) -> Answer<'_, Option<HistoryPage>>;
 
+    /// Says why an adapter that receives nothing has ended by itself, if it can.
+    fn ended(&self) -> BoxFuture<'_, String> {
+        Box::pin(std::future::pending())
+    }
+
     /// Ends the connection, whether or not it has started.
     fn stop(&self) -> BoxFuture<'_, ()>;
 }
