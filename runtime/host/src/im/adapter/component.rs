@@ -3,9 +3,9 @@
 
 mod instance;
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -16,7 +16,7 @@ use plugpen_sandbox::im::{
     OutgoingMedia, OutgoingText, Receipt,
 };
 use tokio::sync::Mutex;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::sleep;
 
 use self::instance::{Instance, Opened, Task};
 use super::backend::{Answer, Arrival, Arrivals, Backend};
@@ -26,14 +26,13 @@ use crate::error::Result;
 
 /// Long enough that the messages of one answer share an instance and its sockets.
 const SENDER_IDLE: Duration = Duration::from_secs(60);
-/// The least time that a `receive` which brings nothing takes, so that it cannot be a busy loop.
-const EMPTY_STEP: Duration = Duration::from_millis(10);
 
 /// Emptied for the length of a step, so one that is cancelled leaves nothing behind.
 type Slot = Mutex<Option<Instance>>;
 
 struct Component {
     opened: Arc<Opened>,
+    is_inbound: bool,
     listener: Slot,
     sender: Arc<Slot>,
     /// Drops the sender once it is idle.
@@ -48,6 +47,7 @@ pub(super) async fn open(
 ) -> Result<Arc<dyn Backend>> {
     Ok(Arc::new(Component {
         opened: Arc::new(Opened::new(host, entry, &adapter.id).await?),
+        is_inbound: adapter.inbound,
         listener: Slot::default(),
         sender: Arc::default(),
         idle_timer: Default::default(),
@@ -57,7 +57,13 @@ pub(super) async fn open(
 
 impl Backend for Component {
     fn start<'a>(&'a self, _: Option<&'a str>) -> Answer<'a, Account> {
-        Box::pin(self.step(&self.listener, |guest| Box::pin(guest.start())))
+        Box::pin(async {
+            let account = self.step(&self.listener, |guest| Box::pin(guest.start())).await;
+            if !self.is_inbound {
+                end_unless_busy(&self.listener);
+            }
+            account
+        })
     }
 
     fn receive<'a>(
@@ -66,14 +72,9 @@ impl Backend for Component {
         _: Vec<Option<String>>,
     ) -> Answer<'a, Arrivals> {
         Box::pin(async move {
-            let (cursor, started) = (cursor.map(String::from), Instant::now());
+            let cursor = cursor.map(String::from);
             let Batch { events, reports, cursor } =
                 self.step(&self.listener, |guest| Box::pin(guest.receive(cursor))).await?;
-            match events.is_empty() {
-                true => sleep_until(started + EMPTY_STEP).await,
-                // A guest that always has something at once never waits by itself.
-                false => tokio::task::yield_now().await,
-            }
             let events = events.into_iter().map(|mut event| {
                 if let Happening::Message(message) = &mut event.happening {
                     self.scrub_message(message);
@@ -141,7 +142,9 @@ impl Component {
         let sender = Arc::downgrade(&self.sender);
         *self.idle_timer.lock() = Some(Task::spawn(async move {
             sleep(SENDER_IDLE).await;
-            Weak::upgrade(&sender).inspect(|sender| end_unless_busy(sender));
+            if let Some(sender) = sender.upgrade() {
+                end_unless_busy(&sender);
+            }
         }));
         answer
     }
