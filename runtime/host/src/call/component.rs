@@ -1,6 +1,7 @@
 //! Runs a tool or a hook of a plugin's component, within the limits on time and on calls at once.
 
 mod hook;
+mod outbox;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -40,7 +41,8 @@ impl Shared {
         )?;
         receipt.file_arguments.clone_from(&file_arguments);
         let (program, call, turns) = self.start(entry, admitted, own_turn, receipt).await?;
-        let call = Call { file_arguments, progress, ..call };
+        let outbox = self.outbox(entry, &call.capabilities);
+        let call = Call { file_arguments, progress, outbox, ..call };
         Ok(program.call(tool.name.to_string(), arguments, call, turns).await?)
     }
 
