@@ -23,6 +23,8 @@
   /* Importing history */
   *(.text.*plugpen_history* .text.*rusqlite* .text.*jiter* .text.ZSTD* .text.HUF* .text.FSE*)
   *sqlite3.o(.text .text.*)
+  /* Chats */
+  *(.text.*plugpen_acp* .text.*agent_client_protocol* .text.*tungstenite* .text.*host*2im* .text.*host..im..*)
   /* Messages for people who debug */
   *(.text.*core..fmt..Debug*)
 }

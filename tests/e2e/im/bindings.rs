@@ -68,6 +68,7 @@ fn of_an_unbound_chat_only_who_wrote_is_kept() {
     chat.scratch.im("send hi --session s").fails().says("no chat is bound");
     chat.scratch.im("bind chat/bot ann --session s").succeeds();
     assert_eq!(chat.scratch.recorded_texts("s"), ["the user's words"]);
+    chat.scratch.im("unbind chat/bot ann").succeeds();
     chat.scratch.im("unbind chat/bot ann --purge").succeeds();
     assert!(!kept().contains("the user's words") && chat.notes("sent").is_empty());
 }

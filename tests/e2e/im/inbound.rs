@@ -123,6 +123,8 @@ fn the_latest_reports_are_kept_until_they_recover() {
     chat.deliver(&failures).unwrap();
     chat.deliver(&[report("recovered", "m2")]).unwrap();
     assert_has(&chat.deliver(&[report("failed", "https://a/b")]).unwrap_err(), "sourceId");
+    // Past the reports, so that they are not made again.
+    chat.deliver(&[private("ann", "a cursor")]).unwrap();
     chat.scratch.im("connect chat/bot").succeeds();
     let kept = chat.scratch.adapter("chat/bot")["diagnostics"].take();
     assert_eq!((kept.as_array().unwrap().len(), &kept[0]["sourceId"]), (31, &json!("m3")));

@@ -155,7 +155,8 @@ impl Host {
             return refusal("a binding with an agent needs the user's trust");
         }
         let (store, channel) = (Store::open(&self.0.home)?, binding.channel());
-        Chats::update(&self.0.home, |Chats { bindings, .. }| {
+        Chats::update(&self.0.home, |Chats { bindings, unbound, .. }| {
+            unbound.retain(|it| it.channel() != channel);
             let old = bindings.extract_if(.., |it| it.channel() == channel).next();
             bindings.iter().try_for_each(|other| check_beside(&binding, other))?;
             if bindings.len() >= MAX_BINDINGS {
@@ -202,7 +203,8 @@ impl Host {
                 && it.chat == chat.trim()
                 && session.is_none_or(|only| it.session == only)
         };
-        if !self.0.chats()?.bindings.iter().any(is_named) {
+        let chats = self.0.chats()?;
+        if !chats.bindings.iter().chain(chats.unbound.iter().filter(|_| purged)).any(is_named) {
             return Err(Error::NotFound(format!(
                 "{chat:?} is not bound so; `plugpen im list` shows what is"
             )));
@@ -216,19 +218,27 @@ impl Host {
         purged: bool,
     ) -> Result<Vec<Binding>> {
         let (home, store) = (&self.0.home, Store::open(&self.0.home)?);
-        let removed: Vec<_> = Chats::update(home, |chats| {
-            Ok(chats.bindings.extract_if(.., |it| is_named(it)).collect())
+        let removed = Chats::update(home, |Chats { bindings, unbound, .. }| {
+            unbound.extend(bindings.iter().filter(|it| is_named(it)).cloned());
+            Ok(bindings.extract_if(.., |it| is_named(it)).collect::<Vec<_>>())
         })?;
-        for binding in &removed {
-            let (channel, Folder(files)) = (binding.channel(), Folder::of(home, &binding.session));
-            if purged { store.erase(&channel) } else { store.stop_waiting(&channel) }?;
-            if purged
-                && files.exists()
-                && self.0.chats()?.of_session(&binding.session).next().is_none()
-            {
-                std::fs::remove_dir_all(&files).doing("remove", &files)?;
-            }
+        removed.iter().try_for_each(|binding| store.stop_waiting(&binding.channel()))?;
+        if !purged {
+            return Ok(removed);
         }
+        let removed = Chats::update(home, |Chats { bindings, unbound, .. }| {
+            let removed: Vec<_> = unbound.extract_if(.., |it| is_named(it)).collect();
+            for binding in &removed {
+                store.erase(&binding.channel())?;
+                // A session's chats share one folder.
+                let Folder(files) = Folder::of(home, &binding.session);
+                let mut others = bindings.iter().chain(&*unbound);
+                if files.exists() && others.all(|it| it.session != binding.session) {
+                    std::fs::remove_dir_all(&files).doing("remove", &files)?;
+                }
+            }
+            Ok(removed)
+        })?;
         Ok(removed)
     }
 

@@ -22,6 +22,9 @@ pub(crate) struct Chats {
     version: Version,
     pub connections: Vec<Connection>,
     pub bindings: Vec<Binding>,
+    /// Those that were removed, and whose records are kept.
+    #[serde(default)]
+    pub unbound: Vec<Binding>,
 }
 
 /// One of a plugin's adapters. A plugin of the same name from another source has other ones.
