@@ -22,6 +22,9 @@ pub struct Scrubber {
 }
 
 impl Scrubber {
+    /// Scrubbing more than this at once would stall an event loop.
+    pub const EVENT_LOOP_BYTES: usize = 256 << 10;
+
     /// A scrubber for `secrets`, none of which is empty.
     pub fn new<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Result<Self, BuildError> {
         let mut spellings: Vec<_> = secrets

@@ -10,11 +10,11 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use plugpen_manifest::kiki::ImAdapter;
-use plugpen_sandbox::Failure;
 use plugpen_sandbox::im::{
     Account, Adapter as Guest, Batch, Happening, HistoryPage, HistoryRequest, Message,
     OutgoingMedia, OutgoingText, Receipt,
 };
+use plugpen_sandbox::{Failure, Scrubber};
 use tokio::sync::Mutex;
 use tokio::time::sleep;
 
@@ -73,14 +73,16 @@ impl Backend for Component {
     ) -> Answer<'a, Arrivals> {
         Box::pin(async move {
             let cursor = cursor.map(String::from);
-            let Batch { events, reports, cursor } =
-                self.step(&self.listener, |guest| Box::pin(guest.receive(cursor))).await?;
-            let events = events.into_iter().map(|mut event| {
-                if let Happening::Message(message) = &mut event.happening {
-                    self.scrub_message(message);
-                }
-                Arrival { event: Ok(event), offset: None }
-            });
+            let batch = self.step(&self.listener, |guest| Box::pin(guest.receive(cursor))).await?;
+            let Batch { events, reports, cursor } = self
+                .scrubbed(batch, |batch| {
+                    texts(batch.events.iter_mut().filter_map(|event| match &mut event.happening {
+                        Happening::Message(message) => Some(message),
+                        Happening::Callback(_) => None,
+                    }))
+                })
+                .await?;
+            let events = events.into_iter().map(|event| Arrival { event: Ok(event), offset: None });
             Ok(Arrivals { events: events.collect(), reports, cursor })
         })
     }
@@ -99,10 +101,8 @@ impl Backend for Component {
 
     fn read_history(&self, request: HistoryRequest) -> Answer<'_, Option<HistoryPage>> {
         Box::pin(async move {
-            let mut page = self.ask_sender(|guest| Box::pin(guest.read_history(request))).await?;
-            let messages = page.iter_mut().flat_map(|page| &mut page.messages);
-            messages.for_each(|message| self.scrub_message(message));
-            Ok(page)
+            let page = self.ask_sender(|guest| Box::pin(guest.read_history(request))).await?;
+            self.scrubbed(page, |page| texts(page.iter_mut().flat_map(|it| &mut it.messages))).await
         })
     }
 
@@ -154,17 +154,32 @@ impl Component {
         ask: impl FnOnce(&mut Guest) -> Step<'_, Receipt> + Send + 'a,
     ) -> Answer<'a, Receipt> {
         Box::pin(async move {
-            let mut receipt = self.ask_sender(ask).await?;
-            receipt.detail.iter_mut().for_each(|detail| self.opened.scrub(detail));
-            Ok(receipt)
+            let receipt = self.ask_sender(ask).await?;
+            self.scrubbed(receipt, |receipt| receipt.detail.iter_mut().collect()).await
         })
     }
 
     /// A guest may know a revealed secret, and these words go to a model.
-    fn scrub_message(&self, message: &mut Message) {
-        let texts = message.parts.iter_mut().flat_map(|part| &mut part.text);
-        texts.for_each(|text| self.opened.scrub(text));
+    async fn scrubbed<T: Send + 'static>(
+        &self,
+        mut answer: T,
+        words: fn(&mut T) -> Vec<&mut String>,
+    ) -> Result<T, String> {
+        let bytes: usize = words(&mut answer).iter().map(|text| text.len()).sum();
+        let opened = self.opened.clone();
+        let scrub = move || {
+            words(&mut answer).into_iter().for_each(|text| opened.scrub(text));
+            answer
+        };
+        if bytes <= Scrubber::EVENT_LOOP_BYTES {
+            return Ok(scrub());
+        }
+        tokio::task::spawn_blocking(scrub).await.map_err(|error| error.to_string())
     }
+}
+
+fn texts<'a>(messages: impl Iterator<Item = &'a mut Message>) -> Vec<&'a mut String> {
+    messages.flat_map(|message| &mut message.parts).flat_map(|part| &mut part.text).collect()
 }
 
 fn end_unless_busy(slot: &Slot) {

@@ -18,6 +18,7 @@ use wasmtime::component::Resource;
 use wasmtime_wasi_http::{DEFAULT_FORBIDDEN_HEADERS, Error, WasiBody};
 
 use self::wire::{PATIENCE, Wire};
+use super::Scrubber;
 use super::body::Traffic;
 use super::sender::execute;
 use crate::linker::extras::plugpen::plugin::websocket::{Frame, Host, HostSocket, SocketError};
@@ -27,8 +28,6 @@ use crate::state::{MAX_HEADER_BYTES, State};
 const MAX_SOCKETS: usize = 8;
 /// What servers accept.
 const MAX_HEADERS: usize = 100;
-/// Scrubbing more than this at once would stall the event loop.
-const EVENT_LOOP_BYTES: usize = 256 << 10;
 
 /// An open socket.
 pub struct Socket {
@@ -122,7 +121,7 @@ impl State {
     /// Counts `frames` against the limit on transfer, and says whether they fit.
     async fn charge(&mut self, traffic: Arc<Traffic>, frames: &[Frame]) -> Result<(), SocketError> {
         let bytes: usize = frames.iter().map(|frame| frame.bytes().len()).sum();
-        if bytes > EVENT_LOOP_BYTES {
+        if bytes > Scrubber::EVENT_LOOP_BYTES {
             self.lane.leave_event_loop().await;
         }
         traffic.charge(bytes).then_some(()).ok_or_else(|| failed("the transfer limit is used up"))

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use plugpen_manifest::text;
 use plugpen_sandbox::im::Adapter as Guest;
-use plugpen_sandbox::{Capabilities, Failure, Journal, Program};
+use plugpen_sandbox::{Capabilities, Failure, Journal, Program, Scrubber};
 use tokio::task::AbortHandle;
 
 use crate::Host;
@@ -128,8 +128,9 @@ impl Instance {
         answer.map_err(|failure| {
             let Stop(status, mut cause) = failure.into();
             self.status = status;
+            cause.truncate(text::head(&cause, Scrubber::EVENT_LOOP_BYTES).len());
             text::strip_tags(&mut cause);
-            // Before it is cut, as half a secret would not be recognised.
+            // Before it is cut to size, as half a secret would not be recognised.
             self.opened.scrub(&mut cause);
             cause.truncate(text::head(&cause, MAX_CAUSE_BYTES).len());
             cause.extend(self.journal.last_refusal().map(|refusal| format!("; {refusal}")));
