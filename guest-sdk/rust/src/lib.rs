@@ -14,7 +14,7 @@
 //! ```
 //!
 //! A plugin is a `cdylib`. `plugpen build` compiles it for `wasm32-wasip2` and writes its tools,
-//! [`hooks`] and [`history`] sources into the manifest.
+//! [`hooks`], [`history`] sources and [`im`] adapters into the manifest.
 //! It also compiles natively, where a test calls them like any other function.
 
 mod access;
@@ -24,12 +24,16 @@ pub mod history;
 pub mod hooks;
 #[cfg(feature = "http")]
 pub mod http;
+pub mod im;
 pub mod log;
+pub mod messages;
 mod output;
 #[allow(missing_docs, reason = "only the macros use these fields")]
 mod plugin;
 mod schema;
 mod settings;
+mod text;
+pub mod websocket;
 
 pub use access::{ReadFile, ReadFolder, ReadWriteFile, WriteFile, WriteFolder};
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
@@ -48,6 +52,7 @@ const IN_SANDBOX: bool = cfg!(target_arch = "wasm32");
 pub mod __private {
     pub use crate::history::definition::{Definition, Sources};
     pub use crate::hooks::definition::{Hook, Hooks, describe_settings, parse_payload};
+    pub use crate::im::exported::{Adapters, Registration};
     pub use crate::plugin::{Plugin, Tool, parse_arguments};
     pub use crate::schema::schema_of;
 
@@ -86,6 +91,28 @@ pub mod __private {
             additional_derives: [PartialEq, Eq],
             pub_export_macro: true,
             export_macro_name: "export_sources",
+        });
+    }
+
+    pub mod extra_bindings {
+        wit_bindgen::generate!({
+            path: "wit",
+            world: "extras",
+            additional_derives: [PartialEq, Eq],
+        });
+    }
+
+    pub mod im_bindings {
+        wit_bindgen::generate!({
+            path: "wit",
+            world: "im-plugin",
+            with: {
+                "plugpen:plugin/context@0.1.0": super::bindings::plugpen::plugin::context,
+                "plugpen:plugin/websocket@0.1.0": super::extra_bindings::plugpen::plugin::websocket,
+            },
+            additional_derives: [PartialEq, Eq],
+            pub_export_macro: true,
+            export_macro_name: "export_adapters",
         });
     }
 }

@@ -91,6 +91,15 @@ pub(crate) fn definition(mut schema: Value) -> Result<Value> {
     Ok(json!({ "schema": { "type": "object", "properties": properties, "required": required } }))
 }
 
+/// `definitions` with those of the settings added, as JSON. It panics as a tool's `describe` does.
+pub(crate) fn beside(mut definitions: Value, schema: Option<fn() -> Value>) -> String {
+    if let Some(schema) = schema {
+        definitions["settings"] =
+            definition(schema()).unwrap_or_else(|error| panic!("settings: {error:#}"));
+    }
+    definitions.to_string()
+}
+
 fn setting(name: &str, property: &Object) -> Result<Value> {
     ensure!(
         !property.contains_key(crate::access::MARK),

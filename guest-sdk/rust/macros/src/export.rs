@@ -1,4 +1,4 @@
-//! `export!`: gathers the definitions of tools, hooks and sources, and exports them from the component.
+//! `export!`: gathers the definitions of all that a plugin offers, and exports them from the component.
 
 use std::collections::HashSet;
 
@@ -9,6 +9,7 @@ use syn::{
     parse::{Parse, ParseStream},
 };
 
+syn::custom_keyword!(adapters);
 syn::custom_keyword!(hooks);
 syn::custom_keyword!(settings);
 syn::custom_keyword!(sources);
@@ -18,6 +19,7 @@ pub(crate) struct Exports {
     tools: Vec<Path>,
     hooks: Vec<Path>,
     sources: Vec<Path>,
+    adapters: Vec<Path>,
     settings_type: Option<Type>,
 }
 
@@ -33,6 +35,9 @@ impl Parse for Exports {
             } else if input.parse::<Option<sources>>()?.is_some() {
                 input.parse::<Token![=]>()?;
                 exports.sources.extend(paths(input)?);
+            } else if input.parse::<Option<adapters>>()?.is_some() {
+                input.parse::<Token![=]>()?;
+                exports.adapters.extend(paths(input)?);
             } else {
                 input.parse::<settings>()?;
                 input.parse::<Token![=]>()?;
@@ -42,8 +47,10 @@ impl Parse for Exports {
                 break;
             }
         }
-        if exports.tools.is_empty() && exports.hooks.is_empty() && exports.sources.is_empty() {
-            return Err(input.error("list the tools, `hooks = ...` or `sources = ...`"));
+        let Self { tools, hooks, sources, adapters, .. } = &exports;
+        if [tools, hooks, sources, adapters].iter().all(|paths| paths.is_empty()) {
+            let advice = "list the tools, `hooks = ...`, `sources = ...` or `adapters = ...`";
+            return Err(input.error(advice));
         }
         Ok(exports)
     }
@@ -61,14 +68,15 @@ fn paths(input: ParseStream) -> Result<Vec<Path>> {
 }
 
 pub(crate) fn expand(
-    Exports { tools, hooks, sources, settings_type }: Exports,
+    Exports { tools, hooks, sources, adapters, settings_type }: Exports,
 ) -> Result<TokenStream> {
     let schema = settings_type.map(|name| quote!(::plugpen_sdk::__private::schema_of::<#name>));
     let (tools, hooks) = (definitions("tool", tools)?, definitions("hook", hooks)?);
     let tools = (!tools.is_empty()).then(|| export_tools(&tools, schema.as_ref()));
     let hooks = (!hooks.is_empty()).then(|| export_hooks(&hooks, schema.as_ref()));
     let sources = (!sources.is_empty()).then(|| export_sources(&sources, schema.as_ref()));
-    Ok(quote!(#tools #hooks #sources))
+    let adapters = (!adapters.is_empty()).then(|| export_adapters(&adapters, schema.as_ref()));
+    Ok(quote!(#tools #hooks #sources #adapters))
 }
 
 /// The paths of the constants that the attribute `kind` put beside `functions`.
@@ -201,6 +209,60 @@ fn export_sources(sources: &[Path], schema: Option<&TokenStream>) -> TokenStream
     }
 }
 
+fn export_adapters(adapters: &[Path], schema: Option<&TokenStream>) -> TokenStream {
+    let settings_schema = schema.map_or(quote!(None), |schema| quote!(Some(#schema)));
+    let component = component(
+        quote!(im_bindings),
+        quote! {
+            use ::std::option::Option;
+            use im_bindings::exports::plugpen::plugin::im_adapters as wit;
+
+            impl wit::Guest for Component {
+                fn describe() -> String {
+                    __ADAPTERS.describe(#settings_schema)
+                }
+
+                fn start(id: String) -> Result<wit::Account, String> {
+                    __ADAPTERS.start(&id)
+                }
+
+                fn receive(id: String, cursor: Option<String>) -> Result<wit::Batch, String> {
+                    __ADAPTERS.receive(&id, cursor.as_deref())
+                }
+
+                fn send_text(id: String, text: wit::OutgoingText) -> Result<wit::Receipt, String> {
+                    __ADAPTERS.send_text(&id, text)
+                }
+
+                fn send_media(id: String, file: wit::OutgoingMedia) -> Result<wit::Receipt, String> {
+                    __ADAPTERS.send_media(&id, file)
+                }
+
+                fn answer_callback(id: String, query_id: String) -> Result<(), String> {
+                    __ADAPTERS.answer_callback(&id, &query_id)
+                }
+
+                fn read_history(
+                    id: String,
+                    request: wit::HistoryRequest,
+                ) -> Result<Option<wit::HistoryPage>, String> {
+                    __ADAPTERS.read_history(&id, request)
+                }
+            }
+
+            im_bindings::export_adapters!(Component with_types_in im_bindings);
+        },
+    );
+    quote! {
+        #[allow(dead_code)]
+        const __ADAPTERS: ::plugpen_sdk::__private::Adapters = ::plugpen_sdk::__private::Adapters(&[
+            #(::plugpen_sdk::__private::Registration::of::<#adapters>()),*
+        ]);
+
+        #component
+    }
+}
+
 fn component(bindings: TokenStream, export: TokenStream) -> TokenStream {
     quote! {
         // A native linker refuses the names of a component's exports.
@@ -232,5 +294,6 @@ mod tests {
     #[test]
     fn settings_alone_are_not_a_plugin() {
         assert!(syn::parse_str::<Exports>("settings = A").is_err());
+        assert!(syn::parse_str::<Exports>("adapters = a::B, C; settings = A").is_ok());
     }
 }

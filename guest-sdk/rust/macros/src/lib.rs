@@ -24,10 +24,11 @@ pub fn hook(options: TokenStream, function: TokenStream) -> TokenStream {
     hook::expand(parse_macro_input!(options), parse_macro_input!(function)).into()
 }
 
-/// Lists the plugin's tools, hooks and session sources, each by the path at which it is defined.
+/// Lists the plugin's tools, hooks, session sources and IM adapters, each by the path at which it is defined.
 ///
-/// `export!(a, b::c; hooks = d, e; sources = S; settings = T)` has two tools, two hooks and a source,
-/// and declares the fields of `T` as the plugin's settings. Any part may be left out.
+/// `export!(a, b::c; hooks = d, e; sources = S; adapters = A; settings = T)` has two tools, two hooks,
+/// a source and an adapter, and declares the fields of `T` as the plugin's settings. Any part may be
+/// left out.
 #[proc_macro]
 pub fn export(input: TokenStream) -> TokenStream {
     export::expand(parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()

@@ -7,9 +7,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::pages::{Pages, cut};
+use super::pages::Pages;
 use super::{Items, Listed, Mode, Outline, Source};
 use crate::__private::source_bindings::exports::plugpen::plugin::session_sources as wit;
+use crate::text::cut;
 use crate::{context, settings};
 
 const MAX_ENTRIES: usize = 100;
@@ -78,12 +79,7 @@ impl Sources {
         let sources = self.0.iter().map(|source| {
             json!({"id": source.id, "label": source.label, "formatVersion": source.format_version})
         });
-        let mut definitions = json!({ "sessionSources": sources.collect::<Value>() });
-        if let Some(schema) = settings_schema {
-            definitions["settings"] = settings::definition(schema())
-                .unwrap_or_else(|error| panic!("settings: {error:#}"));
-        }
-        definitions.to_string()
+        settings::beside(json!({ "sessionSources": sources.collect::<Value>() }), settings_schema)
     }
 
     pub fn discover(

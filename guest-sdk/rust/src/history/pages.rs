@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use super::{Item, Items, Loss, Message};
 use crate::__private::source_bindings::exports::plugpen::plugin::session_sources as wit;
 use crate::Result;
+use crate::text::{cut, fitting};
 
 const MAX_RECORDS: usize = 64;
 const MAX_LOSSES: usize = 100;
@@ -130,20 +131,4 @@ fn add(losses: &mut Vec<wit::Loss>, Loss { code, detail }: Loss, count: u64) {
         }),
         None => {}
     }
-}
-
-/// The longest start of `text` with at most `units` UTF-16 units.
-pub(super) fn cut(mut text: String, units: usize) -> String {
-    text.truncate(fitting(&text, units));
-    text
-}
-
-/// How many bytes that start has.
-fn fitting(text: &str, units: usize) -> usize {
-    if text.len() <= units {
-        return text.len();
-    }
-    let mut left = units;
-    let fits = |c: &char| left.checked_sub(c.len_utf16()).map(|rest| left = rest).is_some();
-    text.chars().take_while(fits).map(char::len_utf8).sum()
 }

@@ -15,22 +15,39 @@ pub use ::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, StatusCode
 pub use response::Response;
 pub use url::Url;
 
-use anyhow::{Context, Result};
+use std::time::Duration;
+
+use anyhow::{Context, Error, Result};
+
+use transport::{Failure, Patience};
 
 /// Sends a GET request. Any status is a response, not an error.
 pub fn get(url: impl AsRef<str>) -> Result<Response> {
-    start(Method::GET, url.as_ref(), HeaderMap::new(), &[])
+    start(Method::GET, url.as_ref(), HeaderMap::new(), &[], None)
 }
 
 /// Sends a POST request. To add `Content-Type` or another header, use [`send`].
 pub fn post(url: impl AsRef<str>, body: impl AsRef<[u8]>) -> Result<Response> {
-    start(Method::POST, url.as_ref(), HeaderMap::new(), body.as_ref())
+    start(Method::POST, url.as_ref(), HeaderMap::new(), body.as_ref(), None)
 }
 
 /// Sends any request. For one without a body, build it with `.body("")`.
 pub fn send(request: Request<impl AsRef<[u8]>>) -> Result<Response> {
     let (head, body) = request.into_parts();
-    start(head.method, &head.uri.to_string(), head.headers, body.as_ref())
+    start(head.method, &head.uri.to_string(), head.headers, body.as_ref(), None)
+}
+
+/// As [`send`], but gives up when the server has been silent for `patience`, before its response or
+/// within the body. Use it where waiting has no other end, as in an adapter's `receive`.
+pub fn send_within(request: Request<impl AsRef<[u8]>>, patience: Duration) -> Result<Response> {
+    let (head, body) = request.into_parts();
+    let patience = Some(Patience::of(patience));
+    start(head.method, &head.uri.to_string(), head.headers, body.as_ref(), patience)
+}
+
+/// Whether a request that failed with `error` surely reached no server.
+pub fn was_never_sent(error: &Error) -> bool {
+    error.downcast_ref::<Failure>().is_some_and(|failure| failure.never_sent)
 }
 
 /// One request on the way to a response.
@@ -41,8 +58,14 @@ struct Hop<'a> {
     body: &'a [u8],
 }
 
-fn start(method: Method, url: &str, headers: HeaderMap, body: &[u8]) -> Result<Response> {
+fn start(
+    method: Method,
+    url: &str,
+    headers: HeaderMap,
+    body: &[u8],
+    patience: Option<Patience>,
+) -> Result<Response> {
     let url = Url::parse(url)
         .with_context(|| format!("{url:?} is not a full URL, such as \"https://example.com/\""))?;
-    redirect::follow(Hop { method, url, headers, body }, transport::exchange)
+    redirect::follow(Hop { method, url, headers, body }, |hop| transport::exchange(hop, patience))
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use super::header::{AUTHORIZATION, COOKIE, LOCATION, PROXY_AUTHORIZATION};
-use super::{HeaderName, HeaderValue, Hop, Method, Response, Url};
+use super::{Failure, HeaderName, HeaderValue, Hop, Method, Response, Url};
 
 const MAX_REDIRECTS: usize = 10;
 
@@ -11,8 +11,13 @@ pub(super) fn follow(
     mut hop: Hop,
     mut exchange: impl FnMut(&Hop) -> Result<Response>,
 ) -> Result<Response> {
-    for _ in 0..=MAX_REDIRECTS {
-        let response = exchange(&hop)?;
+    for redirects in 0..=MAX_REDIRECTS {
+        let response = exchange(&hop).map_err(|mut error| {
+            if let Some(failure) = error.downcast_mut::<Failure>() {
+                failure.never_sent &= redirects == 0;
+            }
+            error
+        })?;
         let status = response.status().as_u16();
         let (301..=303 | 307 | 308, Some(location)) = (status, response.headers().get(LOCATION))
         else {
@@ -97,6 +102,20 @@ mod tests {
         for elsewhere in ["//b.test/", "http://a.test/", "https://a.test:8443/"] {
             let hop = last_hop(Method::GET, &[(302, elsewhere), (302, "https://a.test/")]);
             assert_eq!(hop.unwrap(), r#"GET https://a.test/ ["content-type"] 4"#);
+        }
+    }
+
+    #[test]
+    fn a_request_that_was_redirected_has_been_sent() {
+        for (answers, never_sent) in [(0, true), (1, false)] {
+            let mut answers = 0..answers;
+            let (url, headers) = ("https://a.test/".parse().unwrap(), HeaderMap::new());
+            let outcome = follow(Hop { method: Method::POST, url, headers, body: &[] }, |hop| {
+                answers.next().ok_or(Failure { message: String::new(), never_sent: true })?;
+                let headers = HeaderMap::from_iter([(LOCATION, HeaderValue::from_static("/"))]);
+                Ok(Response::new(hop.url.clone(), StatusCode::SEE_OTHER, headers, std::io::empty()))
+            });
+            assert_eq!(super::super::was_never_sent(&outcome.unwrap_err()), never_sent);
         }
     }
 

@@ -1,21 +1,63 @@
 //! One request and its response, over `wasi:http`.
 
+use std::fmt;
 use std::io::{self, Read, Write};
+use std::time::Duration;
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use url::Position;
+use wasip2::clocks::monotonic_clock;
 use wasip2::http::outgoing_handler;
 use wasip2::http::types::{
     self as wasi, ErrorCode, Fields, IncomingBody, IncomingResponse, OutgoingBody, OutgoingRequest,
     Scheme,
 };
+use wasip2::io::poll::{Pollable, poll};
 use wasip2::io::streams::{InputStream, StreamError};
 
 use super::header::CONTENT_LENGTH;
 use super::{HeaderMap, HeaderName, HeaderValue, Hop, Method, Response, StatusCode, Url};
 use crate::IN_SANDBOX;
 
-pub(super) fn exchange(hop: &Hop) -> Result<Response> {
+/// Why a request got no response.
+#[derive(Debug)]
+pub(super) struct Failure {
+    pub message: String,
+    pub never_sent: bool,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Failure {}
+
+/// How long a server may be silent.
+#[derive(Clone, Copy)]
+pub(super) struct Patience {
+    nanoseconds: u64,
+    /// A pointer, so that only a plugin that sets a time imports the clock.
+    wait: fn(&Pollable, u64) -> bool,
+}
+
+impl Patience {
+    pub fn of(time: Duration) -> Self {
+        Self {
+            nanoseconds: time.as_nanos().try_into().unwrap_or(u64::MAX),
+            wait: |event, nanoseconds| {
+                poll(&[event, &monotonic_clock::subscribe_duration(nanoseconds)]).contains(&0)
+            },
+        }
+    }
+
+    fn ends_before(self, event: &Pollable) -> bool {
+        !(self.wait)(event, self.nanoseconds)
+    }
+}
+
+pub(super) fn exchange(hop: &Hop, patience: Option<Patience>) -> Result<Response> {
     ensure!(IN_SANDBOX, "a native test has no host to send a request. Use `Response::new`");
     let request = outgoing_request(hop)?;
     let body = match hop.body {
@@ -24,16 +66,24 @@ pub(super) fn exchange(hop: &Hop) -> Result<Response> {
     };
     let failed = |code| {
         let origin = hop.url.origin().ascii_serialization();
-        anyhow!("the request to {origin} failed: {}", explain(code))
+        let never_sent = precedes_sending(&code);
+        let message = format!("the request to {origin} failed: {}", explain(code));
+        Error::new(Failure { message, never_sent })
     };
     let pending = outgoing_handler::handle(request, None).map_err(failed)?;
     if let Some(body) = body {
         // If sending stops early, the outcome below says why: a refusal, or an answer such as 413.
         let _ = send_body(body, hop.body);
     }
-    pending.subscribe().block();
+    match patience {
+        None => pending.subscribe().block(),
+        Some(patience) if patience.ends_before(&pending.subscribe()) => {
+            return Err(failed(ErrorCode::HttpResponseTimeout));
+        }
+        Some(_) => {}
+    }
     let outcome = pending.get().and_then(Result::ok).context("the host gave no response")?;
-    response(hop.url.clone(), &outcome.map_err(failed)?)
+    response(hop.url.clone(), &outcome.map_err(failed)?, patience)
 }
 
 fn outgoing_request(hop: &Hop) -> Result<OutgoingRequest> {
@@ -92,25 +142,29 @@ fn send_body(body: OutgoingBody, bytes: &[u8]) -> Result<()> {
     Ok(OutgoingBody::finish(body, None)?)
 }
 
-fn response(url: Url, incoming: &IncomingResponse) -> Result<Response> {
+fn response(url: Url, incoming: &IncomingResponse, patience: Option<Patience>) -> Result<Response> {
     let headers = (incoming.headers().entries().into_iter())
         .map(|(name, value)| Ok((HeaderName::try_from(name)?, HeaderValue::try_from(value)?)))
         .collect::<Result<HeaderMap>>()?;
     let owner = incoming.consume().map_err(refused("response"))?;
     let stream = owner.stream().map_err(refused("response"))?;
     let status = StatusCode::from_u16(incoming.status())?;
-    Ok(Response::new(url, status, headers, Body { stream, _owner: owner }))
+    Ok(Response::new(url, status, headers, Body { stream, _owner: owner, patience }))
 }
 
 /// The stream comes first because it must be dropped before its owner.
 struct Body {
     stream: InputStream,
     _owner: IncomingBody,
+    patience: Option<Patience>,
 }
 
 impl Read for Body {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
+            if self.patience.is_some_and(|it| it.ends_before(&self.stream.subscribe())) {
+                return Err(io::Error::other(explain(ErrorCode::ConnectionReadTimeout)));
+            }
             match self.stream.blocking_read(buffer.len() as u64) {
                 // To a reader, no bytes would mean the end.
                 Ok(chunk) if chunk.is_empty() && !buffer.is_empty() => {}
@@ -127,6 +181,21 @@ impl Read for Body {
 
 fn refused(part: &'static str) -> impl Fn(()) -> Error {
     move |()| anyhow!("the host does not accept this request's {part}")
+}
+
+fn precedes_sending(code: &ErrorCode) -> bool {
+    use ErrorCode::*;
+    matches!(
+        code,
+        HttpRequestDenied
+            | DestinationIpProhibited
+            | DnsTimeout
+            | DnsError(_)
+            | DestinationNotFound
+            | ConnectionRefused
+            | ConnectionLimitReached
+            | TlsCertificateError
+    )
 }
 
 fn explain(code: ErrorCode) -> String {
