@@ -132,6 +132,23 @@ fn a_path_prefix_is_set_and_the_guest_cannot_climb_out_of_it() {
 }
 
 #[test]
+fn the_guest_chooses_among_the_declared_path_prefixes_and_no_others() {
+    let site = Site::new();
+    let place = json!({"pathPrefix": ["/bot{}", "/file/bot{}"]});
+    let mut net = holding_the_secret(sending(place, &[&site]));
+    for (path, sent) in [
+        ("/getMe", "/bot{}/getMe"),
+        ("/file/bot/a.jpg", "/file/bot{}/a.jpg"),
+        ("/file/bottle/a.jpg", "/bot{}/file/bottle/a.jpg"),
+        ("/echo/file/bot/a", "/bot{}/echo/file/bot/a"),
+        ("/file/bot/../../echo", "/bot{}/echo"),
+    ] {
+        net.call("send_raw", json!({"authority": site.address, "path": path})).text();
+        assert_eq!(site.last_request().target(), sent.replace("{}", IN_A_URL));
+    }
+}
+
+#[test]
 fn only_the_bound_origin_gets_it_even_after_a_redirect() {
     for place in every_place() {
         let other = Site::new();

@@ -56,6 +56,29 @@ fn an_import_with_no_permission_is_information() {
 }
 
 #[test]
+fn websockets_and_messages_are_held_against_their_permissions() {
+    let without = asking("relay", json!({}))["findings"].to_string();
+    assert_has(&without, "imports WebSockets");
+    assert_has(&without, "imports plugpen:plugin/messages");
+    let both = json!({"network": ["https://api.example.com"], "messages": true});
+    let with = asking("relay", both.clone());
+    assert!(findings(&with, "unused-permission").is_empty());
+    assert!(!with["findings"].to_string().contains("every connection is refused"));
+    assert!(!with["findings"].to_string().contains("plugin/messages"));
+    assert_has(message(&asking("net", both), "unused-permission"), "to send messages");
+}
+
+#[test]
+fn reading_files_and_sending_messages_are_dangerous_together() {
+    let files = json!([{"path": ".", "access": "read"}]);
+    let both = asking("relay", json!({"files": files, "messages": true}));
+    assert_has(message(&both, "reads-and-sends"), "chats");
+    for alone in [json!({"files": files}), json!({"messages": true})] {
+        assert!(findings(&asking("relay", alone), "reads-and-sends").is_empty());
+    }
+}
+
+#[test]
 fn an_import_that_is_passed_on_whole_counts_as_used() {
     let import = r#"(import "wasi:http/outgoing-handler@0.2.0" (instance $http))"#;
     let inner = r#"(component $inner (import "net" (instance)))

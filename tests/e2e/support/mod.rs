@@ -6,6 +6,7 @@ mod mcp;
 mod run;
 mod scratch;
 pub mod site;
+pub mod sockets;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

@@ -4,6 +4,7 @@ mod bounds;
 mod connections;
 mod names;
 mod origins;
+mod websocket;
 
 use serde_json::{Value, json};
 

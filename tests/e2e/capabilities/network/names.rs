@@ -11,6 +11,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use super::seen;
 use crate::support::site::{Site, greet, respond};
+use crate::support::sockets::SocketSite;
 use crate::support::{Scratch, assert_has, guest, wait_until, write};
 
 /// The stub has no answer for this name. Every other is at the address of the tests' own sites.
@@ -127,6 +128,22 @@ fn a_name_leads_to_a_private_address_only_if_that_address_and_port_are_granted()
     net.scratch.run(&["revoke", "net", "--origin", &site.origin]).succeeds();
     net.is_refused(&origin, Reason::PrivateAddress);
     assert_eq!(site.requests().len(), 1);
+}
+
+#[test]
+fn a_websocket_is_under_the_same_rule_for_private_addresses() {
+    let (site, net) = (SocketSite::new(), Embedded::new(Scratch::new(), &[]));
+    let named = |address: &str| address.replace("127.0.0.1", "site.test");
+    net.scratch.install(guest("relay"), json!({"permissions": {"network": [named(&site.origin)]}}));
+    let open = || {
+        let arguments = json!({"url": named(&site.url), "count": 1, "keep": true});
+        net.runtime.block_on(net.host.call("relay", "open", arguments)).unwrap()
+    };
+    assert_eq!(open().denials[0].refusal.reason, Reason::PrivateAddress);
+    assert!(!site.has_visitor());
+    net.scratch.run(&["grant", "relay", "--origin", &site.origin]).succeeds();
+    assert_eq!(open().text(), "opened");
+    assert_eq!(net.looked_up(), ["site.test"; 2]);
 }
 
 #[test]
