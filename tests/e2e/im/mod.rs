@@ -1,6 +1,7 @@
 //! Chats, through a Node adapter whose service is a folder of files, and through components.
 
 mod bindings;
+mod component;
 mod connections;
 mod inbound;
 mod outbound;
