@@ -103,6 +103,17 @@ fn it_never_holds_its_token() {
 }
 
 #[test]
+fn a_revealed_secret_is_masked_in_short_and_long_messages_and_in_the_log() {
+    let mut line = Line::with(json!({"secrets": {"token": "reveal"}}), json!({}));
+    line.order("spill 0");
+    line.order("spill 300000");
+    let masked = format!("<{}>", "*".repeat(SECRET.len()));
+    let texts = line.scratch.recorded_texts("s");
+    assert_eq!(Vec::from_iter(texts.iter().map(|text| text.trim())), [&masked; 2]);
+    wait_until("both are logged", || line.log().matches(&masked).count() == 2);
+}
+
+#[test]
 fn its_log_and_its_use_are_written_while_it_waits_but_not_for_each_step() {
     let mut line = Line::new();
     wait_until("its use is recorded", || !line.audit().is_empty());

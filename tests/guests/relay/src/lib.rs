@@ -75,7 +75,8 @@ fn tell(text: String, file: Option<String>, times: Option<u32>) -> Result<Json<V
     if let Some(content) = file {
         message = message.attach(Attachment::bytes("note.txt", fill(&content)));
     }
-    let sends = (0..times.unwrap_or(1)).map(|_| Ok(messages::send(message.clone())?.is_delivered()));
+    let sends =
+        (0..times.unwrap_or(1)).map(|_| Ok(messages::send(message.clone())?.is_delivered()));
     Ok(Json(sends.collect::<Result<_>>()?))
 }
 

@@ -23,6 +23,12 @@ fn obey(order: &str) -> Result<Option<Event>> {
     };
     match verb {
         "say" => return said(text, vec![Part::text(text)]),
+        "spill" => {
+            let token = settings::<Settings>()?.token.map(|token| token.expose().to_owned());
+            let padded = format!("{}<{}>", " ".repeat(text.parse()?), token.unwrap_or_default());
+            log::info(padded.trim());
+            return said(order, vec![Part::text(padded)]);
+        }
         "attach" => {
             let mebibyte = || Media::new("a.bin", "application/octet-stream", vec![7; 1 << 20]);
             let files = (0..text.parse()?).map(|_| Part::media(PartKind::File, mebibyte()));
