@@ -27,6 +27,8 @@ pub(crate) struct Config {
     node_start_seconds: f64,
     node_call_seconds: f64,
     node_idle_seconds: f64,
+    agent_idle_seconds: f64,
+    agent_approval_seconds: f64,
     /// What is wrong with the file, if this only stands in for it.
     #[serde(skip)]
     pub damage: Option<String>,
@@ -52,6 +54,9 @@ impl Default for Config {
             node_start_seconds: 15.0,
             node_call_seconds: 600.0,
             node_idle_seconds: 90.0,
+            // A chat's agent holds hundreds of megabytes, and starts again in seconds.
+            agent_idle_seconds: 600.0,
+            agent_approval_seconds: 300.0,
             damage: None,
         }
     }
@@ -72,6 +77,8 @@ impl Config {
             ("node_start_seconds", config.node_start_seconds),
             ("node_call_seconds", config.node_call_seconds),
             ("node_idle_seconds", config.node_idle_seconds),
+            ("agent_idle_seconds", config.agent_idle_seconds),
+            ("agent_approval_seconds", config.agent_approval_seconds),
         ];
         if let Some((key, _)) =
             times.iter().find(|(_, seconds)| !(0.001..=86_400.0).contains(seconds))
@@ -85,6 +92,14 @@ impl Config {
             ));
         }
         Ok(config)
+    }
+
+    pub fn agent_idle(&self) -> Duration {
+        Duration::from_secs_f64(self.agent_idle_seconds)
+    }
+
+    pub fn agent_approval(&self) -> Duration {
+        Duration::from_secs_f64(self.agent_approval_seconds)
     }
 
     pub fn node_start(&self) -> Duration {

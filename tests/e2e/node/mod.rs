@@ -17,7 +17,7 @@ use crate::support::{Run, Scratch, Server, wait_until, write};
 
 const PROBE: &str = include_str!("probe.mjs");
 
-static NODE: LazyLock<String> = LazyLock::new(|| {
+pub static NODE: LazyLock<String> = LazyLock::new(|| {
     let output = Command::new("node").args(["-p", "process.execPath"]).output();
     String::from_utf8(output.expect("these tests need Node; run `make test`").stdout).unwrap()
 });
@@ -102,7 +102,7 @@ fn pid(server: &mut Server) -> String {
 }
 
 /// One that nobody has waited for yet has ended too.
-fn is_alive(pid: &str) -> bool {
+pub fn is_alive(pid: &str) -> bool {
     let status = fs::read_to_string(Path::new("/proc").join(pid).join("status"));
     status.is_ok_and(|status| !status.contains("(zombie)"))
 }

@@ -160,7 +160,7 @@ impl Shared {
         Ok(Launcher { program, home: home.map(text).transpose()? })
     }
 
-    fn connection_file(&self, client: Client) -> PathBuf {
+    pub(crate) fn connection_file(&self, client: Client) -> PathBuf {
         self.home.connections().join(format!("{client}.json"))
     }
 

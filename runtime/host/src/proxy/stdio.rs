@@ -18,7 +18,7 @@ use super::peer::{Link, Peer};
 
 const MAX_PRINTED_LINE_BYTES: usize = 1 << 20;
 /// For what is still in its pipes when it exits. A child of its own may hold them open for ever.
-const TIME_TO_FLUSH: Duration = Duration::from_millis(250);
+pub(crate) const TIME_TO_FLUSH: Duration = Duration::from_millis(250);
 
 pub(crate) fn start(
     command: Command,
@@ -63,10 +63,7 @@ async fn read_messages(input: impl AsyncRead + Unpin, peer: Arc<Peer>) {
 async fn attend(peer: Arc<Peer>, Outputs { stdout, stderr, mut child }: Outputs) {
     // A task of its own, so that an answer wakes nothing else.
     let mut reading = tokio::spawn(read_messages(stdout, peer.clone()));
-    let filter = peer.filter.clone();
-    let mut logging = tokio::spawn(each_line(stderr, MAX_PRINTED_LINE_BYTES, move |line| {
-        filter.log(line.unwrap_or(b"[a line that is too long to log]"));
-    }));
+    let mut logging = tokio::spawn(log_lines(stderr, peer.filter.clone()));
     tokio::select! {
         _ = &mut reading => {}
         _ = child.wait() => drop(timeout(TIME_TO_FLUSH, &mut reading).await),
@@ -80,6 +77,13 @@ async fn attend(peer: Arc<Peer>, Outputs { stdout, stderr, mut child }: Outputs)
         _ => "has closed its output".into(),
     };
     peer.close(Fault::Broken(ended + &peer.filter.last_words()));
+}
+
+pub(crate) async fn log_lines(stream: impl AsyncRead + Unpin, filter: Arc<Filter>) {
+    each_line(stream, MAX_PRINTED_LINE_BYTES, |line| {
+        filter.log(line.unwrap_or(b"[a line that is too long to log]"));
+    })
+    .await;
 }
 
 pub(crate) async fn each_line(
