@@ -1,5 +1,7 @@
 //! Chats, through a Node adapter whose service is a folder of files, and through components.
 
+mod agent;
+mod agent_approvals;
 mod bindings;
 mod component;
 mod connections;

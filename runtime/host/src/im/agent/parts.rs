@@ -1,0 +1,33 @@
+//! A turn's prompt, in the form that its agent takes.
+
+use plugpen_acp::Part;
+use url::Url;
+
+use crate::im::PromptPart;
+
+/// Of the images that one prompt holds. Later ones go as links.
+const MAX_IMAGE_BYTES: u64 = 16 << 20;
+
+/// A file that has been removed is left out. The text before it still names it.
+pub(super) async fn of(prompt: &[PromptPart], takes_image: impl Fn(&str) -> bool) -> Vec<Part> {
+    let (mut parts, mut room) = (Vec::new(), MAX_IMAGE_BYTES);
+    for part in prompt.iter().cloned() {
+        match part {
+            PromptPart::Text(text) => parts.push(Part::Text(text)),
+            PromptPart::File { path, media_type } => {
+                let Ok(size) = path.metadata().map(|file| file.len()) else { continue };
+                if takes_image(&media_type) && (1..=room).contains(&size) {
+                    room -= size;
+                    let read = tokio::task::spawn_blocking(|| std::fs::read(path)).await;
+                    let bytes = read.ok().and_then(Result::ok);
+                    parts.extend(bytes.map(|bytes| Part::Image { media_type, bytes }));
+                } else if let (Some(name), Ok(url)) = (path.file_name(), Url::from_file_path(&path))
+                {
+                    let name = name.to_string_lossy().into();
+                    parts.push(Part::Link { name, media_type, url: url.into() });
+                }
+            }
+        }
+    }
+    parts
+}
