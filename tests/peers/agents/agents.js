@@ -32,6 +32,7 @@ const ones = (prefix, names) => Object.fromEntries(names.map((name) => [prefix +
 export const AGENTS = {
   kimi: (base) => ({
     command: [join(MODULES, ".bin/kimi"), "-p", "go"],
+    acp: ["acp"],
     env: {
       KIMI_MODEL_NAME: "mock",
       KIMI_MODEL_PROVIDER_TYPE: "openai",
@@ -68,6 +69,7 @@ env_key = "MOCK_KEY"
   }),
   gemini: (base) => ({
     command: [join(MODULES, ".bin/gemini"), "--yolo", "-m", "gemini-2.5-flash", "-p", "go"],
+    acp: ["--acp", "-m", "gemini-2.5-flash"],
     env: { GEMINI_API_KEY: "dummy", GOOGLE_GEMINI_BASE_URL: base, GEMINI_CLI_TRUST_WORKSPACE: "true" },
     files: {
       ".gemini/settings.json": JSON.stringify({
@@ -79,11 +81,12 @@ env_key = "MOCK_KEY"
   }),
   opencode: (base) => ({
     command: [join(MODULES, `opencode-${PLATFORM}/bin/opencode`), "run", "go"],
+    acp: ["acp"],
     env: { npm_config_offline: "true", ...ones("OPENCODE_DISABLE_", ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]) },
     files: {
       ".config/opencode/opencode.json": JSON.stringify({
         model: "mock/m",
-        provider: { mock: { npm: "@ai-sdk/openai-compatible", options: { baseURL: `${base}/v1`, apiKey: "dummy" }, models: { m: {} } } },
+        provider: { mock: { npm: "@ai-sdk/openai-compatible", options: { baseURL: `${base}/v1`, apiKey: "dummy" }, models: { m: { modalities: { input: ["text", "image"], output: ["text"] } } } } },
         enabled_providers: ["mock"],
         share: "disabled",
       }),
@@ -102,4 +105,10 @@ export function shell(agent, command) {
   if (agent === "codex") return { name: "exec_command", input: { cmd: command } };
   const name = { gemini: "run_shell_command", opencode: "bash" }[agent] ?? "Bash";
   return { name, input: { command, description: "A command" } };
+}
+
+/** The step that writes a file with the agent's own tool. Only for those that speak ACP. */
+export function write(agent, path) {
+  const [name, key] = { kimi: ["Write", "path"], gemini: ["write_file", "file_path"], opencode: ["write", "filePath"] }[agent];
+  return { name, input: { [key]: path, content: "written" } };
 }

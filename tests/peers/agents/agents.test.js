@@ -1,22 +1,14 @@
 // Plugins written for different hosts, inside each real agent. What counts is what the model is sent.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { networkInterfaces } from "node:os";
-import { dirname, join } from "node:path";
-import { text } from "node:stream/consumers";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 
 import { AGENTS, served, shell } from "./agents.js";
-import { startModel } from "./model.js";
+import { ROOT, setUp, writeAll } from "./scene.js";
 
-const ROOT = join(import.meta.dirname, "../../..");
-const PLUGPEN = process.env.PLUGPEN;
 const EVERYTHING = join(ROOT, "target/node/node_modules/@modelcontextprotocol/server-everything/dist/index.js");
-
-assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "agents run only where there is nothing but loopback");
 
 const FOR_CLAUDE = {
   ".claude-plugin/plugin.json": '{"name": "for-claude"}',
@@ -45,39 +37,6 @@ const FOR_KIMI = {
   }),
   "skills/manners/SKILL.md": "---\nname: manners\ndescription: Table manners\n---\nLift no little finger.",
 };
-
-function writeAll(folder, files) {
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), content);
-  }
-  return folder;
-}
-
-/** A home and a project for `agent`, whose model takes `steps`. */
-async function setUp(agent, name, steps) {
-  const folder = join(process.cwd(), name);
-  const [home, cwd] = [join(folder, "home"), join(folder, "project")];
-  const model = await startModel(steps);
-  const { command, env: own, files = {}, afterConnect } = AGENTS[agent](model.base);
-  const env = { PATH: process.env.PATH, HOME: home, ...own };
-  const run = (program, ...words) => execFileSync(program, words, { env, cwd, encoding: "utf8" });
-  mkdirSync(writeAll(home, files), { recursive: true });
-  writeAll(cwd, { "work.txt": "saved" });
-  run("sh", "-c", "git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm start");
-  return {
-    folder,
-    cwd,
-    model,
-    plugpen: (...words) => run(PLUGPEN, ...words),
-    trustHooks: () => afterConnect?.({ env, cwd }),
-    /** Runs one session, and returns what it printed. */
-    async start() {
-      const child = spawn(command[0], command.slice(1), { env, cwd, stdio: ["ignore", "pipe", "pipe"], timeout: 240_000 });
-      return (await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")])).join("\n");
-    },
-  };
-}
 
 async function carryOn(agent, withHooks) {
   const steps = [served(agent, "plugpen_read_history", { turn: 201 })];
