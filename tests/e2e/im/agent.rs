@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{Chat, private, with};
+use super::{Chat, group, private, with};
 use crate::node::{NODE, is_alive};
 use crate::support::{assert_has, assert_lacks, wait_until, write};
 
@@ -84,6 +84,8 @@ fn the_first_message_starts_the_agent_and_gets_its_answer() {
     let workspace = json!(chat.scratch.workspace);
     assert_eq!([&session["cwd"], &session["folder"]], [&workspace; 2]);
     assert_eq!(session["variable"], "s");
+    let program = fs::canonicalize(env!("CARGO_BIN_EXE_plugpen")).unwrap();
+    assert_eq!(session["mcpServers"][0]["command"], json!(program));
     assert_eq!(session["mcpServers"][0]["args"], json!(["serve", "--session=s"]));
     chat.scratch.im("unbind chat/bot ann").succeeds();
     wait_for_end(&session["pid"]);
@@ -112,6 +114,19 @@ fn parts_reach_the_agent_in_their_order() {
     assert_has(prompt[2]["text"].as_str().unwrap(), "between");
     let path = prompt[3]["uri"].as_str().unwrap().strip_prefix("file://").unwrap();
     assert_eq!(fs::read_to_string(path).unwrap(), "abc");
+}
+
+#[test]
+fn another_members_file_is_named_and_not_linked() {
+    let chat = Chat::connected();
+    chat.bind_agent("team --sender ann --scope chat --policy always --session s");
+    let media = json!({"name": "a.txt", "mediaType": "text/plain", "text": "abc"});
+    let file = |sender| with(group(sender, "read"), json!({"kind": "file", "media": media}));
+    chat.post(&[file("ann"), file("eve")]);
+    let [own, other] = [1, 2].map(|number| chat.nth("prompts", number)["prompt"].to_string());
+    assert_has(&own, "resource_link");
+    assert_has(&other, "a.txt");
+    assert_lacks(&other, "resource_link");
 }
 
 #[test]

@@ -98,7 +98,7 @@ impl Driver {
                 return Ok(());
             }
         };
-        let parts = parts::of(&turn.parts, |media_type| running.takes_image(media_type)).await;
+        let parts = parts::of(&turn, |media_type| running.takes_image(media_type)).await;
         if !hub.take(&turn).await? {
             self.running = Some(running);
             return Ok(());
@@ -141,7 +141,7 @@ impl Driver {
     async fn after_failure(&mut self, fault: &Fault) -> Result<&'static str> {
         self.report(format!("the agent {fault}"));
         self.failed_turns += 1;
-        if self.failed_turns != MAX_FAILURES || *fault == Fault::NeedsLogin {
+        if !self.failed_turns.is_multiple_of(MAX_FAILURES) || *fault == Fault::NeedsLogin {
             return Ok(FAILED);
         }
         self.running = None;

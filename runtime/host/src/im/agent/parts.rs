@@ -3,15 +3,17 @@
 use plugpen_acp::Part;
 use url::Url;
 
-use crate::im::PromptPart;
+use crate::im::{PromptPart, Turn};
 
 /// Of the images that one prompt holds. Later ones go as links.
 const MAX_IMAGE_BYTES: u64 = 16 << 20;
 
-/// A file that has been removed is left out. The text before it still names it.
-pub(super) async fn of(prompt: &[PromptPart], takes_image: impl Fn(&str) -> bool) -> Vec<Part> {
+/// The text gives each file's path, so one that is left out here can still be opened.
+pub(super) async fn of(turn: &Turn, takes_image: impl Fn(&str) -> bool) -> Vec<Part> {
     let (mut parts, mut room) = (Vec::new(), MAX_IMAGE_BYTES);
-    for part in prompt.iter().cloned() {
+    // Some agents paste a linked file into the prompt, where it could pass for the user's words.
+    let may_link = turn.messages.iter().all(|message| turn.binding.is_users(&message.identity));
+    for part in turn.parts.iter().cloned() {
         match part {
             PromptPart::Text(text) => parts.push(Part::Text(text)),
             PromptPart::File { path, media_type } => {
@@ -21,7 +23,8 @@ pub(super) async fn of(prompt: &[PromptPart], takes_image: impl Fn(&str) -> bool
                     let read = tokio::task::spawn_blocking(|| std::fs::read(path)).await;
                     let bytes = read.ok().and_then(Result::ok);
                     parts.extend(bytes.map(|bytes| Part::Image { media_type, bytes }));
-                } else if let (Some(name), Ok(url)) = (path.file_name(), Url::from_file_path(&path))
+                } else if may_link
+                    && let (Some(name), Ok(url)) = (path.file_name(), Url::from_file_path(&path))
                 {
                     let name = name.to_string_lossy().into();
                     parts.push(Part::Link { name, media_type, url: url.into() });

@@ -1,5 +1,6 @@
 //! Starts an agent's command, and carries lines to and from it.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use plugpen_acp::{Error, Server, Wire};
@@ -65,7 +66,19 @@ pub(super) fn server(host: &Shared, session: &str, name: Option<&str>) -> Option
     let connected = client.filter(|client| host.connection_file(*client).exists());
     arguments.extend(connected.map(|client| format!("--client={client}")));
     let variables = vec![("PLUGPEN_HOME".into(), host.home.root().to_str()?.into())];
-    Some(Server { name: "plugpen".into(), program: host.compiler.clone()?, arguments, variables })
+    Some(Server {
+        name: "plugpen".into(),
+        program: real_path(host.compiler.as_ref()?)?,
+        arguments,
+        variables,
+    })
+}
+
+/// For the agent, `/proc/self/exe` would be the agent itself. After an upgrade, that link names a
+/// deleted file, in whose place the new one is.
+fn real_path(program: &Path) -> Option<PathBuf> {
+    let replaced = || Some(program.read_link().ok()?.to_str()?.strip_suffix(" (deleted)")?.into());
+    program.canonicalize().ok().or_else(replaced)
 }
 
 impl Pipes {
