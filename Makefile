@@ -3,10 +3,11 @@
 #
 #   PLUGPEN=PATH     demo, test-peers, bench: use this binary instead of building one
 #   SECTIONS='...'   bench: any of `echo`, `files`, `files-all-cores`, `http`, `command`, `hook`,
-#                    `proxy`, `library`, `install`, `review`, `history` and `history-wasm`;
+#                    `proxy`, `library`, `install`, `review`, `history`, `history-wasm` and `im`;
 #                    all by default
 #   OTHER='...'      bench: the command line of another MCP server with an echo tool
 #   OTHER_TOOL=NAME, OTHER_ARGUMENT=NAME   that tool and its argument; `echo` and `text` by default
+#   MESSAGES=N       bench: the length of the `im` section's stream; 100000 by default
 #   WRAP='...'       bench: run `plugpen serve` under this command, such as `perf record -g`
 
 .PHONY: demo test test-peers bench lint advisories wasm-target debug-binary release-binary
@@ -43,6 +44,7 @@ bench: wasm-target release-binary $(NODE_TOOLS)
 	$(GUEST_CARGO) bench --locked --manifest-path tests/bench/Cargo.toml --bench compare -- \
 	  --plugpen '$(RELEASE_BINARY)' $(SECTIONS) \
 	  $(if $(WRAP),--wrap "$$WRAP") \
+	  $(if $(MESSAGES),--messages "$$MESSAGES") \
 	  $(if $(OTHER),--other "$$OTHER") \
 	  $(if $(OTHER_TOOL),--other-tool "$$OTHER_TOOL") \
 	  $(if $(OTHER_ARGUMENT),--other-argument "$$OTHER_ARGUMENT")

@@ -33,6 +33,14 @@ pub fn memory_mib(process: u32) -> Result<f64> {
     Ok(total)
 }
 
+/// The processor time that a process has used, to the kernel's tick of 10 ms.
+pub fn processor_seconds(process: u32) -> Result<f64> {
+    let status = fs::read_to_string(format!("/proc/{process}/stat"))?;
+    let after_name = status.rsplit(") ").next().unwrap_or_default();
+    let user_and_system = after_name.split(' ').skip(11).take(2).map(str::parse::<f64>);
+    Ok(user_and_system.sum::<Result<f64, _>>()? / 100.0)
+}
+
 /// Runs `command`, and returns the most bytes that it and its descendants held together.
 pub fn peak_memory(command: &mut Command) -> Result<f64> {
     let mut child = command.stdout(Stdio::null()).spawn()?;

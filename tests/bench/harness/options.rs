@@ -15,6 +15,8 @@ pub struct Options {
     pub other: Vec<String>,
     pub other_tool: String,
     pub other_argument: String,
+    /// How many the `im` section records for its last figure of memory.
+    pub messages: u64,
 }
 
 impl Options {
@@ -26,6 +28,7 @@ impl Options {
             other: Vec::new(),
             other_tool: "echo".into(),
             other_argument: "text".into(),
+            messages: 100_000,
         };
         while let Some(argument) = arguments.next() {
             let mut value = || arguments.next().context(format!("{argument} needs a value"));
@@ -37,6 +40,7 @@ impl Options {
                 "--other" => options.other = words(&value()?)?,
                 "--other-tool" => options.other_tool = value()?,
                 "--other-argument" => options.other_argument = value()?,
+                "--messages" => options.messages = value()?.parse()?,
                 name => options.sections.push(section(name)?),
             }
         }

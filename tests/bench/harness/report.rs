@@ -7,8 +7,16 @@ pub struct Row {
     label: String,
     /// plugpen's figure, then the peer's and the other server's where they were measured.
     figures: Vec<f64>,
-    /// The highest ratio of plugpen's figure to the peer's that meets the target.
-    target: Option<f64>,
+    target: Option<Target>,
+}
+
+/// The first two bound the ratio of plugpen's figure to the peer's, and the others the figure itself.
+#[derive(Clone, Copy)]
+enum Target {
+    AtMost(f64),
+    AtLeast(f64),
+    Below(f64),
+    Above(f64),
 }
 
 impl Row {
@@ -21,9 +29,20 @@ impl Row {
         }
     }
 
-    pub fn at_most(mut self, ratio: f64) -> Self {
-        self.target = Some(ratio);
-        self
+    pub fn at_most(self, ratio: f64) -> Self {
+        Self { target: Some(Target::AtMost(ratio)), ..self }
+    }
+
+    pub fn at_least(self, ratio: f64) -> Self {
+        Self { target: Some(Target::AtLeast(ratio)), ..self }
+    }
+
+    pub fn below(self, figure: f64) -> Self {
+        Self { target: Some(Target::Below(figure)), ..self }
+    }
+
+    pub fn above(self, figure: f64) -> Self {
+        Self { target: Some(Target::Above(figure)), ..self }
     }
 
     fn cells(&self) -> [String; COLUMNS] {
@@ -31,9 +50,14 @@ impl Row {
         let ratio = |index| figure(index).map(|theirs| self.figures[0] / theirs);
         let show_figure = |index| figure(index).map(|figure| format!("{figure:.1}"));
         let show_ratio = |index| ratio(index).map(|ratio| format!("{ratio:.3}"));
-        let verdict = self.target.zip(ratio(1)).map(|(target, ratio)| {
-            let outcome = if ratio <= target { "met" } else { "MISSED" };
-            format!("{target:.3} or less: {outcome}")
+        let verdict = self.target.and_then(|target| {
+            let (goal, is_met) = match target {
+                Target::AtMost(bound) => (format!("{bound:.3} or less"), ratio(1)? <= bound),
+                Target::AtLeast(bound) => (format!("{bound:.3} or more"), ratio(1)? >= bound),
+                Target::Below(bound) => (format!("under {bound}"), self.figures[0] < bound),
+                Target::Above(bound) => (format!("over {bound}"), self.figures[0] > bound),
+            };
+            Some(format!("{goal}: {}", if is_met { "met" } else { "MISSED" }))
         });
         [
             Some(self.label.clone()),

@@ -7,6 +7,7 @@ mod history;
 mod history_wasm;
 mod hook;
 mod http;
+mod im;
 mod install;
 mod library;
 mod proxy;
@@ -119,4 +120,5 @@ pub const SECTIONS: &[Section] = &[
         on_one_core: false,
         run: history_wasm::run,
     },
+    Section { name: "im", peer: NODE, plugins: &[im::EXAMPLE], on_one_core: false, run: im::run },
 ];
