@@ -5,8 +5,12 @@ mod agent_approvals;
 mod bindings;
 mod component;
 mod connections;
+mod example;
 mod inbound;
+mod matrix;
+mod onebot;
 mod outbound;
+mod telegram;
 mod tools;
 
 use std::fs::{self, File};
