@@ -89,3 +89,35 @@ fn another_account_gets_neither_the_cursor_nor_the_bindings() {
     chat.scratch.im("send hello --session s").fails().says("another account");
     assert_has(&chat.scratch.im("list").stdout, "bind it again");
 }
+
+#[test]
+fn a_listener_keeps_its_account_through_an_update() {
+    let chat = Chat::connected();
+    chat.install("second", json!({}), json!({}));
+    chat.scratch.im("connect second/bot").fails();
+    chat.install("chat", json!({"label": "Newer"}), json!({}));
+    wait_until("it has started again", || chat.notes("starts").len() >= 3);
+    wait_until("it is connected", || chat.scratch.adapter("chat/bot")["state"] == "connected");
+    assert_eq!(chat.scratch.adapter("second/bot")["state"], "account_in_use");
+}
+
+#[test]
+fn a_damaged_or_removed_file_costs_no_message() {
+    let chat = Chat::bound(json!({}));
+    let path = chat.scratch.home.join("im/chats.json");
+    let sound = std::fs::read_to_string(&path).unwrap();
+    crate::support::write(&path, sound.replace("\"sender\":", "\"Sender\":"));
+    chat.post(&[private("ann", "one")]);
+    chat.scratch.run(&["doctor"]).fails().says("missing field `sender`");
+    crate::support::write(&path, format!("\u{FEFF}{}", sound.replace('\n', "\r\n")));
+    chat.deliver(&[private("ann", "two")]).unwrap();
+    assert_eq!((chat.scratch.recorded_texts("s").len(), chat.notes("starts").len()), (2, 1));
+
+    for ending in ["", "-wal", "-shm"] {
+        std::fs::remove_file(chat.scratch.home.join(format!("im/im.sqlite{ending}"))).unwrap();
+    }
+    chat.post(&[private("ann", "three")]);
+    wait_until("it is in the new file", || {
+        chat.scratch.recorded_texts("s").contains(&"three".into())
+    });
+}

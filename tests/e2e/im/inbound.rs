@@ -163,3 +163,17 @@ fn a_chats_text_cannot_act_on_the_terminal() {
         assert_lacks(&shown, "\n2030");
     }
 }
+
+#[test]
+fn an_attachment_that_spells_a_secret_arrives_as_it_is() {
+    let properties = json!({"token": {"type": "string", "secret": true}});
+    let settings =
+        json!({"schemaVersion": 1, "schema": {"type": "object", "properties": properties}});
+    let chat =
+        Chat::installed(json!({}), json!({"settings": settings, "permissions": {"secrets": true}}));
+    chat.scratch.run(&["settings", "chat", "set", "token", "AAAA"]).succeeds();
+    chat.scratch.im("connect chat/bot").succeeds();
+    chat.scratch.im("bind chat/bot ann --session s").succeeds();
+    chat.deliver(&[whole("m", json!([image(30)]))]).unwrap();
+    assert_eq!(chat.scratch.records("s")[0]["parts"][0]["file"]["size"], 30);
+}

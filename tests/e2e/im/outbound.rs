@@ -127,3 +127,16 @@ fn what_an_adapter_lacks_is_in_the_receipt() {
         (2, &json!("12345"), &json!("text/plain"))
     );
 }
+
+#[test]
+fn a_disconnect_lets_a_running_send_end_and_keeps_its_receipt() {
+    let chat = Chat::bound(json!({}));
+    let slow = "!await new Promise((end) => setTimeout(end, 1000)); return {status: 'delivered'}";
+    std::thread::scope(|scope| {
+        let sending = scope.spawn(|| send(&chat, slow, &["--request-id", "r"]));
+        wait_until("it has left", || chat.notes("sent").len() == 1);
+        chat.scratch.im("disconnect chat/bot").succeeds();
+        assert_eq!(sending.join().unwrap()["delivery"], "delivered");
+    });
+    assert_eq!(send(&chat, slow, &["--request-id", "r"])["deduplicated"], true);
+}

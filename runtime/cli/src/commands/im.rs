@@ -150,9 +150,9 @@ async fn connect(context: &Context, name: &str) -> anyhow::Result<Exit> {
     }
     context.print(&data, |_| Ok(()))?;
     let problem = status.problem.unwrap_or_else(|| "it was stopped meanwhile".into());
-    anyhow::bail!(
-        "{id} did not connect: {problem}\nit keeps trying, until `plugpen im disconnect {id}`"
-    )
+    format!("{id} did not connect: {problem}").lines().for_each(|line| note!("error: {line}"));
+    note!("It keeps trying, until `plugpen im disconnect {id}`.");
+    Ok(Exit::Failed)
 }
 
 impl Send {

@@ -6,6 +6,7 @@ use plugpen_manifest::{Diagnostic, Hook, Severity};
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::im::AdapterInfo;
 use crate::proxy::{ServerState, accept_command};
 use crate::shim::{find_program, too_old};
 use crate::{Client, Host};
@@ -46,6 +47,7 @@ impl Host {
         let checks = [
             self.check_servers().await,
             self.check_entries().await,
+            self.check_chats().await,
             self.check_plugins(),
             self.check_clients(),
             self.active_twice(),
@@ -85,6 +87,25 @@ impl Host {
         }
         // An agent's file names the tools that it may use.
         self.update_exports();
+        Ok(findings)
+    }
+
+    async fn check_chats(&self) -> Result<Vec<Finding>> {
+        if !self.0.home.im().exists() {
+            return Ok(Vec::new());
+        }
+        let mut findings = Vec::new();
+        for AdapterInfo { id, status, bindings, .. } in self.im_adapters().await? {
+            let problems = bindings.into_iter().flat_map(|binding| binding.problem);
+            let fix = format!("see `plugpen im list`, or end it with `plugpen im disconnect {id}`");
+            findings.extend(
+                status
+                    .problem
+                    .into_iter()
+                    .chain(problems)
+                    .map(|it| Finding::warning(&id, it, &fix)),
+            );
+        }
         Ok(findings)
     }
 

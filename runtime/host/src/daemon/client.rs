@@ -94,7 +94,9 @@ impl Shared {
         let answer = link.request("im", json!({"request": request}), None).await;
         answer.map(Some).map_err(|fault| match fault {
             Fault::Answered(_, words) => Error::Invalid(words),
-            other => Error::Invalid(format!("the request {other}")),
+            other => Error::Invalid(format!(
+                "the request {other}; anything that it was to send may have arrived"
+            )),
         })
     }
 

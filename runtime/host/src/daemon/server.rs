@@ -97,8 +97,9 @@ impl Host {
             fs::remove_file(&socket).ok();
         }
         drop(listener);
-        connections.shutdown().await;
+        // First, so that whoever is sending gets a receipt.
         daemon.hub.stop_all().await;
+        connections.shutdown().await;
         daemon.apps.stop_all().await;
         Ok(())
     }

@@ -7,7 +7,7 @@ use plugpen_manifest::bounds;
 use super::files::Folder;
 use super::store::Store;
 use super::{Agent, Audience, Binding, Chats, Policy};
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 use crate::{Consent, Host};
 
 /// Each message is compared with all of them.
@@ -149,15 +149,16 @@ impl Host {
     }
 
     /// Makes a binding, in place of any of the same chat to the same session. One with an agent lets
-    /// its adapter drive that agent, and so needs [`Consent::Trusted`].
-    pub fn bind(&self, binding: Binding, consent: Consent) -> Result<()> {
+    /// its adapter drive that agent, and so needs [`Consent::Trusted`]. Returns the one that it replaces.
+    pub fn bind(&self, binding: Binding, consent: Consent) -> Result<Option<Binding>> {
         if binding.agent.is_some() && consent < Consent::Trusted {
             return refusal("a binding with an agent needs the user's trust");
         }
         let (store, channel) = (Store::open(&self.0.home)?, binding.channel());
-        Chats::update(&self.0.home, |Chats { bindings, unbound, .. }| {
+        let old = Chats::update(&self.0.home, |Chats { bindings, unbound, .. }| {
             unbound.retain(|it| it.channel() != channel);
-            let old = bindings.extract_if(.., |it| it.channel() == channel).next();
+            let old = bindings.extract_if(.., |it| it.is_replaced_by(&binding)).next();
+            unbound.extend(old.clone().filter(|old| old.channel() != channel));
             bindings.iter().try_for_each(|other| check_beside(&binding, other))?;
             if bindings.len() >= MAX_BINDINGS {
                 return refusal(format!("{MAX_BINDINGS} chats are bound already; unbind one"));
@@ -184,9 +185,9 @@ impl Host {
                 .zip(path.into_iter().cycle())
                 .for_each(|(agent, path)| agent.path.clone_from(path));
             bindings.push(binding);
-            Ok(())
+            Ok(old)
         })?;
-        self.start_services()
+        self.start_services().map(|()| old)
     }
 
     /// Removes the bindings of a chat, or only that to `session`. Their records stay for when the chat
@@ -206,7 +207,7 @@ impl Host {
         let chats = self.0.chats()?;
         if !chats.bindings.iter().chain(chats.unbound.iter().filter(|_| purged)).any(is_named) {
             return Err(Error::NotFound(format!(
-                "{chat:?} is not bound so; `plugpen im list` shows what is"
+                "{chat:?} is not bound through {adapter}, or not to that session; `plugpen im list` shows what is"
             )));
         }
         self.remove_bindings(is_named, purged)
@@ -231,11 +232,13 @@ impl Host {
             for binding in &removed {
                 store.erase(&binding.channel())?;
                 // A session's chats share one folder.
-                let Folder(files) = Folder::of(home, &binding.session);
-                let mut others = bindings.iter().chain(&*unbound);
-                if files.exists() && others.all(|it| it.session != binding.session) {
-                    std::fs::remove_dir_all(&files).doing("remove", &files)?;
-                }
+                let others =
+                    bindings.iter().chain(&*unbound).filter(|it| it.session == binding.session);
+                let kept = others
+                    .map(|other| store.files(&other.channel()))
+                    .collect::<Result<Vec<_>>>()?;
+                Folder::of(home, &binding.session)
+                    .keep_only(&kept.concat().into_iter().collect())?;
             }
             Ok(removed)
         })?;

@@ -87,7 +87,7 @@ impl Shared {
 impl Binding {
     /// Changes with anything that decides who reads what is sent.
     fn revision(&self) -> String {
-        let place = json!([self.channel(), self.account, self.topic]);
+        let place = json!([self.channel(), self.topic]);
         Digest::of(place.to_string().as_bytes()).to_string()
     }
 }

@@ -47,18 +47,22 @@ pub(crate) struct Connection {
 }
 
 /// A chat whose messages go to a session, and which that session can write to.
+// The keys that narrow it must be written out, so that a misspelt one widens nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Binding {
     /// The adapter that it is reached through.
     #[serde(flatten)]
     pub via: AdapterId,
     /// It holds only for this account. `None` until the adapter first connects.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub account: Option<String>,
     /// The platform's id of the chat.
     pub chat: String,
     /// Only this topic of it.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub topic: Option<String>,
     /// Whose words count as the user's own. `None` if nobody's do, or not yet.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub sender: Option<String>,
     /// Whose messages are admitted.
     pub scope: Audience,
@@ -158,9 +162,10 @@ impl Entry {
 }
 
 impl Binding {
-    /// What receipts and records call it. It stays when the same chat is bound to the session again.
+    /// What receipts and records call it. It stays when the account's chat is bound to the session again.
     pub fn channel(&self) -> String {
-        let whole = serde_json::json!([self.via.key(), self.chat, self.session]).to_string();
+        let whole =
+            serde_json::json!([self.via.key(), self.account, self.chat, self.session]).to_string();
         Digest::of(whole.as_bytes()).as_str()[..16].into()
     }
 
@@ -186,6 +191,15 @@ impl Binding {
                 Audience::Sender => self.is_users(from) || self.adopts(from),
                 Audience::Topic | Audience::Chat => true,
             }
+    }
+
+    /// Whether a recorded message is still its session's to read, as the binding may have been narrowed.
+    pub(super) fn shows(&self, from: &Identity, is_self: bool) -> bool {
+        if is_self { self.has_place(from) } else { self.admits(from, false) }
+    }
+
+    pub(super) fn is_replaced_by(&self, other: &Self) -> bool {
+        (&self.via, &self.chat, &self.session) == (&other.via, &other.chat, &other.session)
     }
 
     /// Its policy, or the default for a chat of this kind.

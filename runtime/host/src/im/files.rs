@@ -1,5 +1,6 @@
 //! The attachments of one session's chats, named by their content.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, IoContext, Result};
@@ -35,6 +36,12 @@ impl Folder {
     pub fn settle(&self) -> Result<()> {
         stored::keep_newest(&self.0, MAX_FILES, MAX_BYTES);
         std::fs::File::open(&self.0).and_then(|folder| folder.sync_all()).doing("write", &self.0)
+    }
+
+    pub fn keep_only(&self, ids: &HashSet<String>) -> Result<()> {
+        let files = std::fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let mut others = files.filter(|file| !ids.contains(&*file.file_name().to_string_lossy()));
+        others.try_for_each(|file| stored::remove(&file.path()))
     }
 
     pub fn read(&self, id: &str) -> Result<Vec<u8>> {

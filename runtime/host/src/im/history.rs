@@ -84,9 +84,19 @@ impl Host {
         let reading = self
             .on_own_thread(move |host| Store::open(&host.0.home)?.page(&channels, before, limit));
         let (records, has_more) = reading.await?;
+        let own: Vec<_> = bindings.iter().map(|binding| (binding.channel(), binding)).collect();
+        let is_shown = |ChatRecord { channel, message, .. }: &ChatRecord| {
+            own.iter()
+                .any(|(name, it)| name == channel && it.shows(&message.identity, message.is_self))
+        };
         Ok(ChatHistory {
             next_cursor: records.last().filter(|_| has_more).map(|(key, _)| key.to_string()),
-            messages: records.into_iter().rev().map(|(_, record)| record).collect(),
+            messages: records
+                .into_iter()
+                .rev()
+                .map(|(_, record)| record)
+                .filter(is_shown)
+                .collect(),
             coverage: Coverage::Partial,
             end: if has_more { HistoryEnd::More } else { HistoryEnd::Reached },
         })

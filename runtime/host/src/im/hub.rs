@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio::task::{AbortHandle, JoinSet};
 
-use super::link::{Link, Setup};
+use super::link::{DRAIN_PATIENCE, Link, Setup};
 use super::outbound::{Lanes, Sending};
 use super::questions::Questions;
 use super::store::SharedStore;
@@ -53,6 +53,8 @@ pub(crate) struct Hub {
     pub(super) store: SharedStore,
     pub(super) questions: Questions,
     pub(super) lanes: Lanes,
+    /// Each send that is under way holds a receiver.
+    pub(super) sends: watch::Sender<()>,
     running: Mutex<Running>,
     /// Who listens on each realm and account.
     listeners: watch::Sender<HashMap<(String, String), AdapterId>>,
@@ -67,18 +69,23 @@ struct Running {
     agents: BTreeMap<String, (Agent, AbortHandle)>,
     agent_problems: BTreeMap<String, String>,
     tasks: JoinSet<()>,
+    is_stopping: bool,
 }
 
 impl Hub {
     pub fn new(host: Host, apps: Arc<Apps>) -> Arc<Self> {
-        let (questions, lanes, running, listeners, arrivals) = Default::default();
+        let (questions, lanes, sends, running, listeners, arrivals) = Default::default();
         let store = SharedStore::new(host.clone());
-        Arc::new(Self { host, apps, store, questions, lanes, running, listeners, arrivals })
+        Arc::new(Self { host, apps, store, questions, lanes, sends, running, listeners, arrivals })
     }
 
     /// Starts, replaces and stops connections and agents. Returns whether any connection is wanted.
     pub fn reconcile(self: &Arc<Self>) -> bool {
-        let Running { links, agents, agent_problems, tasks } = &mut *self.running.lock();
+        let Running { links, agents, agent_problems, tasks, is_stopping: false } =
+            &mut *self.running.lock()
+        else {
+            return false;
+        };
         // While either file is damaged, what runs goes on.
         let (Ok(chats), Ok(catalogue)) = (self.host.0.chats(), self.host.0.catalogue()) else {
             return links.values().any(|link| link.is_wanted());
@@ -123,10 +130,13 @@ impl Hub {
     }
 
     pub async fn stop_all(&self) {
-        let Running { links, agents, mut tasks, .. } = std::mem::take(&mut *self.running.lock());
+        let stopping = Running { is_stopping: true, ..Running::default() };
+        let Running { links, agents, mut tasks, .. } =
+            std::mem::replace(&mut *self.running.lock(), stopping);
         agents.values().for_each(|(_, task)| task.abort());
         links.values().for_each(|link| link.want(None));
         futures_util::future::join_all(links.values().map(|link| link.stopped())).await;
+        tokio::time::timeout(DRAIN_PATIENCE, self.sends.closed()).await.ok();
         tasks.shutdown().await;
     }
 

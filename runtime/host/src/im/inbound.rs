@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use plugpen_sandbox::im::{Event, Happening, Identity};
+use plugpen_sandbox::im::{Event, Happening, Identity, Operation};
 
 use super::files::Folder;
 use super::questions::Questions;
@@ -90,7 +90,7 @@ impl Inlet {
         let mut targets: Vec<_> = targets.into_values().collect();
         targets.sort_unstable_by_key(|(index, _)| *index);
 
-        let answers = store.record(self.account.key, |recorder| {
+        let answers = store.record(&self.account, |recorder| {
             let mut answers = Vec::new();
             for (binding, channel, event, message) in &bound {
                 let is_new = !message.is_self && !message.edited && !message.retracted;
@@ -121,8 +121,13 @@ impl Inlet {
     /// Makes the first who writes the sender of each binding that waits for one.
     fn adopt_senders(&self, host: &Shared, events: &[Event]) -> Result<()> {
         let mut chats = host.chats()?;
-        let others = events.iter().map(|event| origin(&event.happening));
-        for (from, _) in others.filter(|(_, is_self)| !is_self) {
+        let writers = events.iter().filter_map(|event| match &event.happening {
+            Happening::Message(it) if !it.is_self && it.operation == Operation::Create => {
+                Some(&it.identity)
+            }
+            _ => None,
+        });
+        for from in writers {
             let Some(waiting) = chats.route(self.key(), from, false).filter(|it| it.adopts(from))
             else {
                 continue;

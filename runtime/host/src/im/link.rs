@@ -24,8 +24,10 @@ use crate::settings::Saved;
 const MAX_OPEN_QUERIES: usize = 32;
 /// Keeps an adapter that never waits from spinning.
 const LEAST_EMPTY_WAIT: Duration = Duration::from_millis(20);
+/// Between looks at a `chats.json` that is damaged.
+const REPAIR_WAIT: Duration = Duration::from_millis(200);
 /// How long running sends may hold up a connection's end.
-const DRAIN_PATIENCE: Duration = Duration::from_secs(15);
+pub(super) const DRAIN_PATIENCE: Duration = Duration::from_secs(15);
 
 /// All that a connection depends on. It starts anew when any of it changes.
 #[derive(Clone)]
@@ -123,6 +125,10 @@ impl Link {
         self.status()
     }
 
+    pub async fn unwanted(&self) {
+        self.until(|state| state.status.state == ConnectionState::Stopped).await;
+    }
+
     pub async fn stopped(&self) {
         self.until(|state| !state.is_running).await;
     }
@@ -151,7 +157,13 @@ impl Link {
 
     async fn keep(self: Arc<Self>, hub: Arc<Hub>) {
         let (mut wanted, mut failures) = (self.wanted.subscribe(), 0);
-        while wanted.wait_for(Option::is_some).await.is_ok() {
+        loop {
+            // Its account stays its own through a restart.
+            if !self.is_wanted() {
+                hub.release_account(&self.id);
+            }
+            // The sender is our own, so it cannot have gone.
+            wanted.wait_for(Option::is_some).await.ok();
             self.state.send_modify(|state| state.is_running = true);
             let (began, mut adapter, (in_use, token)) = (Instant::now(), None, watch::channel(()));
             let end = tokio::select! {
@@ -174,7 +186,6 @@ impl Link {
             if let Some(adapter) = adapter {
                 adapter.stop().await;
             }
-            hub.release_account(&self.id);
             self.state.send_modify(|state| state.is_running = false);
             let earlier = if began.elapsed() < SOUND_LIFE { failures } else { 0 };
             let waiting = async {
@@ -206,6 +217,7 @@ impl Link {
         let id = self.id.clone();
         let last = hub.store.with(move |store| store.last_account(&id)).await?;
         let account = adapter.start(last.as_ref().and_then(|it| it.cursor.as_deref())).await?;
+        hub.release_account(&self.id);
         if let Some(realm) =
             adapter.definition.listener_realm.as_ref().filter(|_| adapter.definition.inbound)
         {
@@ -254,6 +266,10 @@ impl Link {
                 if next.is_none() {
                     continue;
                 }
+            }
+            // An adapter with no cursor could not give these again.
+            while hub.host.0.chats().is_err() {
+                sleep(REPAIR_WAIT).await;
             }
             cursor = next.clone().or(cursor);
             let (inlet, host) = (inlet.clone(), hub.host.clone());

@@ -75,7 +75,7 @@ pub struct ChatRecord {
     pub channel: String,
     /// When it was recorded. One from a platform's history has no such time.
     pub received_at: Option<Timestamp>,
-    /// Its text parts, a line apart.
+    /// Its texts and captions, a line apart.
     pub text: String,
     /// The message.
     #[serde(flatten)]
@@ -110,9 +110,10 @@ impl ChatMessage {
         })
     }
 
-    /// Its text parts, a line apart.
+    /// Its texts and captions, a line apart.
     pub fn text(&self) -> String {
-        let texts = self.parts.iter().filter(|part| part.kind == PartKind::Text);
+        let texts =
+            self.parts.iter().filter(|part| part.kind == PartKind::Text || part.file.is_some());
         texts.filter_map(|part| part.text.as_deref()).collect::<Vec<_>>().join("\n")
     }
 

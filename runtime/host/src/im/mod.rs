@@ -42,6 +42,7 @@ pub use plugpen_sandbox::im::{
     ChatKind, Coverage, Delivery, HistoryEnd, Identity, PartKind, Trouble,
 };
 
+pub(crate) use self::adapter::BYTES_METHOD;
 pub use self::bind::BindRequest;
 pub(crate) use self::chats::Chats;
 pub use self::chats::{AdapterId, Agent, Audience, Binding, Policy};

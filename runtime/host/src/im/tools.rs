@@ -17,10 +17,13 @@ pub(super) const SEND_TOOL: &str = "SendMessage";
 const HISTORY_TOOL: &str = "ReadMessageHistory";
 pub(crate) const TOOLS: [&str; 2] = [SEND_TOOL, HISTORY_TOOL];
 
+/// Of the texts in a page of history. With their tags, that is shown to a model uncut.
+const PAGE_BYTES: usize = 30_000;
+
 const ABOUT_SENDING: &str = "Send text or files to the chats that the user has bound to this session, and get a \
     receipt. A delivery that is pending or unknown may have arrived, so do not send it again.";
 const ABOUT_HISTORY: &str = "Read what was said in the chats that are bound to this session, a page at a time, \
-    starting with the latest.";
+    starting with the latest. Long messages are cut, unless the limit is 1.";
 
 pub(crate) fn tools() -> [ServedTool; 2] {
     let query = json!({
@@ -64,9 +67,11 @@ impl Host {
             "This is a record of {} messages, the oldest first. {NOTICE}",
             messages.len()
         ));
+        // One long message must not push out the others. Asked for alone, it comes whole.
+        let room = if messages.len() > 1 { PAGE_BYTES / messages.len() } else { usize::MAX };
         for record in &messages {
             prompt.binding = chats.of_session(&session).find(|it| it.channel() == record.channel);
-            prompt.message(&record.message, usize::MAX, false);
+            prompt.message(&record.message, room, false);
         }
         prompt.line(&match (next_cursor, end) {
             (Some(cursor), _) => {

@@ -48,8 +48,9 @@ impl Turn {
         let bindings: Vec<_> = own.filter(|it| !has_agent || chats.is_connected(&it.via)).collect();
         let channels: Vec<_> = bindings.iter().map(|binding| binding.channel()).collect();
         Ok(store.waiting(&channels, stage)?.and_then(
-            |Waiting { channel, keys, messages, background }| {
+            |Waiting { channel, keys, messages, mut background }| {
                 let (binding, place) = (bindings[channel], messages.last()?.identity.clone());
+                background.retain(|message| binding.shows(&message.identity, false));
                 let parts = Prompt::new(Folder::of(&host.home, session), Some(binding))
                     .of_turn(&background, &messages);
                 Some(Self { binding: binding.clone(), place, messages, parts, keys })

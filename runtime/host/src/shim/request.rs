@@ -155,6 +155,8 @@ impl Run {
             other => other,
         })?;
         match method {
+            // Base64 may spell a short secret by chance.
+            crate::im::BYTES_METHOD => {}
             // A conversation is stored as it was, and made safe wherever it is shown.
             super::source::METHOD => self.peer.filter.mask_within(&mut answer),
             _ => self.peer.filter.within(&mut answer),

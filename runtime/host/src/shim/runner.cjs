@@ -283,6 +283,7 @@ for (const name of ["stdout", "stderr"]) {
 
 const loading = load();
 METHODS.shutdown = stop;
+METHODS["im.bytes"] = METHODS.im;
 // A callback is several times quicker than a stream.
 const input = { fd: INPUT, writable: false, onread: { buffer: Buffer.allocUnsafe(64 << 10), callback: take } };
 new Socket(/** @type {import("node:net").SocketConstructorOpts} */ (input)).on("close", stop).on("error", stop);

@@ -46,10 +46,12 @@ pub(super) fn section(plugin: &str, content: &str) -> String {
 
 /// Escapes the `<` of each tag that is ours to write. All other markup stays.
 pub(crate) fn sealed(words: &str) -> String {
-    let mut parts = words.split('<');
+    let mut parts = words.split('<').peekable();
     let mut safe = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let is_reserved = RESERVED.iter().any(|tag| spells(part, tag));
+    while let Some(part) = parts.next() {
+        // A tag that is cut off could be finished by the text that is put after this.
+        let is_last = parts.peek().is_none();
+        let is_reserved = RESERVED.iter().any(|tag| spells(part, tag, is_last));
         safe.extend([if is_reserved { "&lt;" } else { "<" }, part]);
     }
     safe
@@ -64,11 +66,12 @@ fn escaped(value: &str) -> String {
 }
 
 /// A model reads a tag whatever its case and spacing.
-fn spells(words: &str, tag: &str) -> bool {
+fn spells(words: &str, tag: &str, may_be_cut: bool) -> bool {
     let is_filler =
         |c: char| matches!(c, '/' | '-' | '_') || c.is_whitespace() || text::is_invisible(c);
     let letters = words.chars().filter(|c| !is_filler(*c)).map(|c| c.to_ascii_lowercase());
-    letters.take(tag.len()).eq(tag.chars())
+    let mut letters = letters.fuse();
+    tag.chars().all(|wanted| letters.next().map_or(may_be_cut, |letter| letter == wanted))
 }
 
 /// With nothing hidden, and a space in whatever an agent might take for a command to run.

@@ -109,7 +109,12 @@ impl Bind {
         let mut data = json!(binding);
         data["channel"] = binding.channel().into();
         let is_connected = host.is_connected(&binding.via)?;
-        host.bind(binding, consent)?;
+        if let Some(old) = host.bind(binding, consent)? {
+            context.tell(&format!(
+                "It replaces this chat's binding to this session. {}",
+                listing::terms(&old)[0].replace("Admits:", "That admitted")
+            ))?;
+        }
         context.print(&data, |_| match is_connected {
             true => say!("It is bound."),
             false => say!("It is bound. Nothing arrives until `plugpen im connect {via}`."),

@@ -209,8 +209,7 @@ impl From<Receipt> for im::Receipt {
 )]
 pub(super) enum Page {
     Unsupported {
-        #[serde(rename = "detail")]
-        _detail: Option<String>,
+        detail: Option<String>,
     },
     Ok {
         messages: Vec<Row>,
@@ -256,12 +255,20 @@ struct RowMedia {
     media_type: String,
 }
 
-impl From<Page> for Option<HistoryPage> {
-    fn from(page: Page) -> Self {
-        let Page::Ok { messages, order, next_cursor, coverage, end } = page else { return None };
-        let messages = messages.into_iter().map(Message::from).collect();
-        let newest_first = order == Order::ReverseChronological;
-        Some(HistoryPage { messages, newest_first, next_cursor, coverage, end })
+impl Page {
+    /// An error is the adapter's own reason for having none.
+    pub fn convert(self) -> Result<Option<HistoryPage>, String> {
+        match self {
+            Self::Unsupported { detail: None } => Ok(None),
+            Self::Unsupported { detail: Some(detail) } => {
+                Err(format!("unsupported: {}", text::head(&detail, check::MAX_NAME)))
+            }
+            Self::Ok { messages, order, next_cursor, coverage, end } => {
+                let messages = messages.into_iter().map(Message::from).collect();
+                let newest_first = order == Order::ReverseChronological;
+                Ok(Some(HistoryPage { messages, newest_first, next_cursor, coverage, end }))
+            }
+        }
     }
 }
 

@@ -10,11 +10,12 @@ use std::sync::Arc;
 
 use plugpen_manifest::kiki::ImAdapter;
 use plugpen_sandbox::im::{
-    Account, Delivery, Event, HistoryPage, HistoryRequest, OutgoingMedia, OutgoingText, Receipt,
-    Report, Trouble,
+    Account, Delivery, Event, HistoryPage, HistoryRequest, Identity, OutgoingMedia, OutgoingText,
+    Receipt, Report, Trouble,
 };
 
 use self::backend::{Arrival, Backend};
+pub(crate) use self::node::BYTES_METHOD;
 use crate::Host;
 use crate::catalogue::Entry;
 use crate::daemon::Apps;
@@ -49,6 +50,15 @@ pub(super) enum Piece {
     Media(OutgoingMedia),
 }
 
+impl Piece {
+    pub fn place(&self) -> &Identity {
+        match self {
+            Self::Text(text) => &text.identity,
+            Self::Media(media) => &media.identity,
+        }
+    }
+}
+
 impl Adapter {
     pub async fn open(
         host: &Host,
@@ -81,6 +91,7 @@ impl Adapter {
         check::arrivals(&arrivals).map_err(breach)?;
         let mut received =
             Received { reports: arrivals.reports, cursor: arrivals.cursor, ..Received::default() };
+        let (mut highest, mut is_held) = (cursor.and_then(|it| it.parse::<u64>().ok()), false);
         for Arrival { event, offset } in arrivals.events {
             let event = event.map_err(|reason| {
                 let is_large = reason.starts_with(kiki::OVERSIZED);
@@ -92,9 +103,13 @@ impl Adapter {
                 Ok(event) => {
                     received.events.push(event);
                     received.refusals.push(None);
-                    received.cursor = offset.map(|it| it.to_string()).or(received.cursor);
+                    if !is_held && offset > highest {
+                        (highest, received.cursor) = (offset, offset.map(|it| it.to_string()));
+                    }
                 }
                 Err(refused) => {
+                    // The adapter has not heard of this yet, and may want to give it again.
+                    is_held |= refused.code == Trouble::AdmissionFailed;
                     received.refusals.push(Some(refused.reason.clone()));
                     received.refused.push(refused);
                 }

@@ -19,8 +19,11 @@ use crate::Host;
 use crate::catalogue::Entry;
 use crate::daemon::Apps;
 use crate::error::{Error, Result};
-use crate::im::AdapterId;
+use crate::im::{AdapterId, Binding, PartKind};
 use crate::shim::{EntrySettings, Run, stop_of};
+
+/// The runner's method for an attachment's content.
+pub(crate) const BYTES_METHOD: &str = "im.bytes";
 
 struct Node {
     host: Host,
@@ -53,7 +56,8 @@ pub(super) async fn open(
 impl Node {
     async fn wait_for(&self, action: &str, mut params: Value) -> Result<Value, String> {
         (params["action"], params["adapter"]) = (action.into(), self.id.adapter.as_str().into());
-        let answer = self.run.request(&self.host.0, "im", params, None).await;
+        let method = if action == "bytes" { BYTES_METHOD } else { "im" };
+        let answer = self.run.request(&self.host.0, method, params, None).await;
         answer.map_err(|fault| stop_of(&self.id.plugin, fault).1)
     }
 
@@ -100,10 +104,20 @@ impl Node {
         if message.parts.len() > check::MAX_PARTS || message.parts.iter().any(|it| it.too_large) {
             return Ok(());
         }
+        let is_here = |it: &Binding| it.via == self.id && it.has_place(&message.identity);
+        if self.host.0.chats().is_ok_and(|chats| !chats.bindings.iter().any(is_here)) {
+            // A stranger's files must not hold up the chats that are bound.
+            for part in message.parts.iter_mut().filter(|part| part.kind != PartKind::Text) {
+                part.media
+                    .take()
+                    .inspect(|_| part.text = Some("its chat was not bound yet".into()));
+            }
+        }
         for (file, media) in message.parts.iter_mut().flat_map(|it| &mut it.media).enumerate() {
             let encoded = self.ask("bytes", json!({"item": item, "file": file})).await?;
             let bytes = BASE64.decode(encoded.as_str().unwrap_or_default());
-            media.bytes = bytes.map_err(|_| "an attachment holds a secret of the plugin's")?;
+            media.bytes =
+                bytes.map_err(|_| breach("gave an attachment that cannot be read".into()))?;
         }
         Ok(())
     }
@@ -182,7 +196,7 @@ impl Backend for Node {
             let Some(page) = self.call("readHistory", json!(request)).await? else {
                 return Ok(None);
             };
-            Ok(kiki::read::<kiki::Page>("history page", page).map_err(breach)?.into())
+            kiki::read::<kiki::Page>("history page", page).map_err(breach)?.convert()
         })
     }
 

@@ -17,7 +17,7 @@ use crate::package::Digest;
 type Receipts = Vec<MessageReceipt>;
 
 impl Sending {
-    fn key(&self) -> Option<RequestKey> {
+    pub(super) fn key(&self) -> Option<RequestKey> {
         let payload = json!([self.channels, self.items]).to_string();
         Some(RequestKey {
             request: self.request_id.clone()?,
@@ -35,19 +35,25 @@ impl Hub {
         if let Some(earlier) = self.earlier(key.clone(), None).await? {
             return Ok(earlier);
         }
-        let chats = self.host.0.chats()?;
-        let bindings: Vec<_> =
-            chats.select(&sending.session, &sending.channels)?.into_iter().cloned().collect();
+        let select = || -> Result<Vec<Binding>> {
+            let chats = self.host.0.chats()?;
+            Ok(chats.select(&sending.session, &sending.channels)?.into_iter().cloned().collect())
+        };
+        let bindings = select()?;
         // A request that could go nowhere must not use up its id.
         let reaching = bindings.iter().map(|it| Box::pin(self.reach(it, sending.patience)));
         futures_util::future::select_ok(reaching)
             .await
             .map_err(|why| Error::Invalid(format!("nothing was sent, as {why}")))?;
+        // The adapter's first start may have given them their account.
+        let bindings = select()?;
+        let under_way = self.sends.subscribe();
         let (hub, (mut answer, answered)) = (self.clone(), oneshot::channel());
         // A task of its own, so that a message which has left gets its receipt.
         tokio::spawn(async move {
             let receipts = hub.send_each(&sending, key, &bindings, &mut answer).await;
             answer.send(receipts).ok();
+            drop(under_way);
         });
         answered.await.map_err(|_| Error::Invalid("the daemon stopped during the send".into()))?
     }
@@ -63,9 +69,7 @@ impl Hub {
             (None, Some(claim)) => store.save_send(&key, &claim).map(|()| None),
             (earlier, _) => Ok(earlier),
         });
-        let mut earlier = finding.await?;
-        earlier.iter_mut().flatten().for_each(|receipt| receipt.deduplicated = true);
-        Ok(earlier)
+        finding.await
     }
 
     async fn send_each(

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use plugpen_sandbox::im::{Delivery, Identity, Media, OutgoingMedia, PartKind, Receipt};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, timeout_at};
 
 use super::{ChannelReceipt, Item, PATIENCE, Sending, pieces};
 use crate::error::{Error, Result};
@@ -47,15 +47,23 @@ impl Hub {
         binding: &Binding,
         patience: Duration,
     ) -> Result<Live, String> {
+        self.current(binding, patience).await.map(|(live, _)| live)
+    }
+
+    /// With the binding as it is now.
+    async fn current(
+        &self,
+        binding: &Binding,
+        patience: Duration,
+    ) -> Result<(Live, Binding), String> {
         let live = self.link(&binding.via)?.live(patience).await?;
         let chats = self.host.0.chats().map_err(|error| error.to_string())?;
-        let mut current = chats.of_session(&binding.session);
-        match current.find(|it| (&it.via, &it.chat) == (&binding.via, &binding.chat)) {
-            None => Err("the chat is no longer bound".into()),
-            Some(it) if it.account.as_ref().is_some_and(|id| *id != live.account.id) => {
-                Err(format!("the chat was bound for another account of {}", binding.via))
-            }
-            Some(_) => Ok(live),
+        let current = chats.bindings.iter().find(|it| binding.is_replaced_by(it));
+        let current = current.ok_or("the chat is no longer bound")?;
+        match [binding, current].iter().flat_map(|it| &it.account).all(|id| *id == live.account.id)
+        {
+            true => Ok((live, current.clone())),
+            false => Err(format!("the chat was bound for another account of {}", binding.via)),
         }
     }
 
@@ -103,10 +111,10 @@ impl Hub {
     ) -> Result<()> {
         let lane = self.lanes.of(binding)?;
         let mut next = lane.lock().await;
-        let Live { adapter, account, .. } =
-            self.reach(binding, PATIENCE).await.map_err(Error::Invalid)?;
-        let definition = adapter.definition.clone();
-        drop(adapter);
+        let (live, binding) = self.current(binding, PATIENCE).await.map_err(Error::Invalid)?;
+        let (definition, account, binding) =
+            (live.adapter.definition.clone(), live.account.clone(), &binding);
+        drop(live);
         receipts.extend(pieces::lacking(&definition, item));
         if !receipts.is_empty() {
             return Ok(());
@@ -177,49 +185,24 @@ impl Hub {
         let mut retries = 0..MAX_RETRIES;
         loop {
             if *next > Instant::now() {
-                sleep_until(*next).await;
+                let link = self.link(&binding.via).map_err(Error::Invalid)?;
+                timeout_at(*next, link.unwanted()).await.ok();
             }
-            let live = self.reach(binding, PATIENCE).await.map_err(Error::Invalid)?;
-            let receipt = live.adapter.send(piece.clone()).await;
+            let (live, current) = self.current(binding, PATIENCE).await.map_err(Error::Invalid)?;
+            if !current.has_place(piece.place()) {
+                return Err(Error::Invalid("the topic is no longer bound".into()));
+            }
+            let mut receipt = live.adapter.send(piece.clone()).await;
             let interval = live.adapter.definition.min_send_interval_ms.unwrap_or(0).into();
             let pause = receipt.retry_after_ms.filter(|_| receipt.status == Delivery::Failed);
             *next = Instant::now() + Duration::from_millis(pause.unwrap_or(0).max(interval).into());
             if pause.is_none() || retries.next().is_none() {
+                pause.inspect(|_| {
+                    _ = receipt.detail.get_or_insert("the platform limits its rate".into())
+                });
                 return Ok(receipt);
             }
         }
-    }
-
-    /// Where the message `reply_to` is, or else where the chat was last written to.
-    pub(in crate::im) async fn place(
-        &self,
-        binding: &Binding,
-        account: &Seen,
-        reply_to: Option<String>,
-    ) -> Result<Identity> {
-        let (binding, account) = (binding.clone(), account.clone());
-        let finding = self.store.with(move |store| {
-            let recorded = store.place(&binding.channel(), reply_to.as_deref())?;
-            if let Some(place) = recorded.filter(|place| binding.has_place(place)) {
-                return Ok(place);
-            }
-            let mut known = store.targets(&account)?.into_iter().map(|(place, _)| place);
-            let mut place =
-                known.find(|place| binding.has_place(place)).unwrap_or_else(|| Identity {
-                    chat_id: binding.chat.clone(),
-                    sender_id: binding.chat.clone(),
-                    topic_id: binding.topic.clone().unwrap_or_else(|| "0".into()),
-                    chat_kind: None,
-                    chat_title: None,
-                    sender_name: None,
-                    topic_title: None,
-                });
-            if let Some(sender) = binding.sender.filter(|sender| *sender != place.sender_id) {
-                (place.sender_id, place.sender_name) = (sender, None);
-            }
-            Ok(place)
-        });
-        finding.await
     }
 
     /// So that the history has both sides, and a reply to it is known for one.
@@ -231,10 +214,7 @@ impl Hub {
         part: MessagePart,
         ids: Vec<String>,
     ) {
-        let (place, text) = match piece {
-            Piece::Text(text) => (&text.identity, Some(text)),
-            Piece::Media(media) => (&media.identity, None),
-        };
+        let text = if let Piece::Text(text) = piece { Some(text) } else { None };
         let edited = text.and_then(|text| text.message_id.clone());
         let message = ChatMessage {
             edited: edited.is_some(),
@@ -242,7 +222,7 @@ impl Hub {
             identity: Identity {
                 sender_id: account.id.clone(),
                 sender_name: None,
-                ..place.clone()
+                ..piece.place().clone()
             },
             parts: vec![part],
             is_self: true,
@@ -252,7 +232,7 @@ impl Hub {
             reply_to_message_id: text.and_then(|text| text.reply_to_message_id.clone()),
             retracted: false,
         };
-        let (channel, account) = (binding.channel(), account.key);
+        let (channel, account) = (binding.channel(), account.clone());
         let recording = self.store.with(move |store| {
             let addition = Addition {
                 channel: &channel,
@@ -260,7 +240,7 @@ impl Hub {
                 message: &message,
                 stage: Stage::Recorded,
             };
-            store.record(account, |recorder| recorder.add(addition))
+            store.record(&account, |recorder| recorder.add(addition))
         });
         if let Err(error) = recording.await {
             self.log(

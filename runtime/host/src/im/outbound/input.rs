@@ -18,6 +18,7 @@ use crate::host::Workspace;
 use crate::im::ChatFile;
 use crate::im::files::{Folder, MAX_FILE_BYTES};
 use crate::im::hub::Request;
+use crate::im::store::Store;
 use crate::im::tools::SEND_TOOL;
 use crate::reach::Reach;
 use crate::{Host, Rule};
@@ -287,7 +288,10 @@ impl Host {
     }
 
     pub(in crate::im) async fn dispatch(&self, sending: Sending) -> Result<Vec<MessageReceipt>> {
-        self.check_connected(&sending.session, &sending.channels)?;
+        if let Err(error) = self.check_connected(&sending.session, &sending.channels) {
+            let known = sending.key().zip(Store::existing(&self.0.home)?);
+            return known.map_or(Ok(None), |(key, store)| store.earlier_send(&key))?.ok_or(error);
+        }
         self.ask_hub(Request::Send(sending.into())).await
     }
 }

@@ -7,6 +7,7 @@ mod batch;
 mod delivery;
 mod input;
 mod pieces;
+mod place;
 mod receipt;
 
 use std::time::Duration;

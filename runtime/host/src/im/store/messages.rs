@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use plugpen_sandbox::im::Identity;
 use rusqlite::{Connection, OptionalExtension, Result as Sql, Row};
 
-use super::{Stage, Store, from_json, now, to_json};
+use super::{Seen, Stage, Store, from_json, now, to_json};
 use crate::database::shrink;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::im::{ChatMessage, ChatRecord};
 
 /// Of one binding's records: some two million short messages. The oldest go first.
@@ -119,7 +119,15 @@ pub(super) fn keyed(row: &Row) -> Sql<(i64, ChatMessage)> {
 }
 
 impl Store {
-    pub fn record<T>(&self, account: i64, work: impl FnOnce(&mut Recorder) -> Sql<T>) -> Result<T> {
+    pub fn record<T>(
+        &self,
+        account: &Seen,
+        work: impl FnOnce(&mut Recorder) -> Sql<T>,
+    ) -> Result<T> {
+        if account.inode != self.1 {
+            return Err(Error::Invalid(format!("{} has been replaced", self.0.path.display())));
+        }
+        let account = account.key;
         self.0.change(|connection| {
             let mut recorder = Recorder { connection, account, gained: HashMap::new() };
             let result = work(&mut recorder)?;
@@ -188,6 +196,13 @@ impl Store {
             };
             Ok(found.map(|(_, message)| message.identity))
         })
+    }
+
+    /// The ids of the files that a channel's records have.
+    pub fn files(&self, channel: &str) -> Result<Vec<String>> {
+        let query = "SELECT DISTINCT part.value ->> '$.file.id' FROM messages, json_each(body, '$.parts') AS part
+            WHERE channel = ? AND part.value ->> '$.file.id' NOT NULL";
+        self.0.with(|it| it.prepare(query)?.query_map([channel], |row| row.get(0))?.collect())
     }
 
     /// Overwrites all the records of a channel.

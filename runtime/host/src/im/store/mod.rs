@@ -5,6 +5,8 @@ mod messages;
 mod sends;
 mod waiting;
 
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -84,14 +86,21 @@ const LAYOUT: Layout = Layout {
     CREATE TABLE agents (session TEXT PRIMARY KEY, note TEXT NOT NULL) WITHOUT ROWID;",
 };
 
-pub(super) struct Store(pub Database);
+/// With the inode of its file.
+pub(super) struct Store(Database, Option<u64>);
 
 impl Store {
     pub fn open(home: &Home) -> Result<Self> {
         create_private_folder(&home.im())?;
         let database = Database::open(home, home.im().join("im.sqlite"), &LAYOUT)?;
         database.connection.set_prepared_statement_cache_capacity(STATEMENTS);
-        Ok(Self(database))
+        let inode = inode(&database.path);
+        Ok(Self(database, inode))
+    }
+
+    /// SQLite would go on writing to a file that has been removed.
+    fn is_in_place(&self) -> bool {
+        inode(&self.0.path) == self.1
     }
 
     /// `None` if no adapter has ever been connected or bound.
@@ -119,11 +128,15 @@ impl SharedStore {
     ) -> Result<T> {
         let slot = self.store.clone();
         let working = self.host.on_own_thread(move |host| match &mut *slot.lock() {
-            Some(store) => work(store),
-            empty => work(empty.insert(Store::open(&host.0.home)?)),
+            Some(store) if store.is_in_place() => work(store),
+            other => work(other.insert(Store::open(&host.0.home)?)),
         });
         working.await
     }
+}
+
+fn inode(path: &Path) -> Option<u64> {
+    path.metadata().ok().map(|file| file.ino())
 }
 
 fn now() -> i64 {

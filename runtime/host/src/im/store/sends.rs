@@ -32,7 +32,9 @@ impl Store {
                 "the request id {:?} was used for something else, so nothing was sent; use a new one",
                 key.request
             ))),
-            found => Ok(found.map(|(_, receipts)| receipts)),
+            found => Ok(found.map(|(_, receipts): (_, Vec<MessageReceipt>)| {
+                receipts.into_iter().map(|it| MessageReceipt { deduplicated: true, ..it }).collect()
+            })),
         }
     }
 
