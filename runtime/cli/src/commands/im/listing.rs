@@ -78,7 +78,7 @@ pub fn terms(binding: &Binding) -> Vec<String> {
         Some(agent) => lines.extend([
             format!("Agent: {} in {}", agent.command, agent.workspace.display()),
             format!(
-                "Its permission requests: {}",
+                "What it asks permission for is {}. What it does without asking is not stopped",
                 if binding.approvals { "put to the sender in the chat" } else { "refused" }
             ),
         ]),

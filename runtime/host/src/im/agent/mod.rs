@@ -27,7 +27,6 @@ const LIMITS: Limits = Limits {
     silence: Duration::from_secs(30 * 60),
     answer_bytes: 32 << 10,
 };
-const MAX_PAUSE_SECONDS: u64 = 60;
 /// After this many in a row, the conversation itself may be the cause, as with an image that the
 /// model cannot read. Nothing else would ever end that.
 const MAX_FAILURES: u32 = 3;
@@ -64,10 +63,9 @@ pub(super) async fn attend(hub: Arc<Hub>, session: String, agent: Agent) {
     }
 }
 
-/// None after no failure, then 1 s, and twice as long after each further one.
 async fn pause(failures: u32) {
-    if let Some(doublings) = failures.checked_sub(1) {
-        sleep(Duration::from_secs(2u64.saturating_pow(doublings).min(MAX_PAUSE_SECONDS))).await;
+    if failures > 0 {
+        sleep(crate::backoff::pause(failures)).await;
     }
 }
 
