@@ -51,7 +51,7 @@ impl Api {
     }
 
     pub fn download(&self, mxc: &str) -> Result<Download> {
-        let is_name = |name: &str| !name.contains('/') && !name.trim_matches('.').is_empty();
+        let is_name = |name: &str| is_id(name) && !name.contains('/') && !name.starts_with('.');
         let names = mxc.strip_prefix("mxc://").and_then(|rest| rest.split_once('/'));
         let Some((server, id)) = names.filter(|(server, id)| is_name(server) && is_name(id)) else {
             return Ok(Download::Unavailable("its address is not an mxc:// one".into()));
@@ -60,9 +60,14 @@ impl Api {
         match http::send_within(Request::get(url.as_str()).body("")?, DOWNLOAD_PATIENCE) {
             Ok(response) => Ok(Download::of(response, MAX_INBOUND_BYTES)),
             Err(error) if http::was_never_sent(&error) => Err(error),
-            Err(error) => Ok(Download::Failed(error.to_string())),
+            Err(error) => Ok(Download::unanswered(&error)),
         }
     }
+}
+
+/// Whether a request can name it. One that could never succeed would hold up the stream.
+pub fn is_id(text: &str) -> bool {
+    (1..=255).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_graphic())
 }
 
 pub fn get<T: DeserializeOwned>(mut url: Url, query: &[(&str, &str)]) -> Result<T> {

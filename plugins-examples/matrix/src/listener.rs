@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use plugpen_sdk::http::Method;
+use plugpen_sdk::http::{Method, StatusCode};
 use plugpen_sdk::im::{
     Account, Batch, Event, Inbox, Message, NO_TOPIC, Operation, Report, Trouble,
 };
@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use crate::api::{self, Api};
+use crate::api::{self, Api, Refusal};
 use crate::event::{Events, MESSAGE, REPLACE, RoomEvent, STICKER};
 use crate::history::Page;
 use crate::room::{ENCRYPTION, MEMBER, NAME, Room, Summary};
@@ -260,10 +260,15 @@ impl Listener {
     }
 
     fn look_up(&self, room_id: &str, event_id: &str) -> Result<Option<RoomEvent>> {
-        let url = self.api.url("client/v3/rooms/{}/event/{}", &[room_id, event_id]);
-        if !event_id.starts_with('$') || event_id.len() > 255 {
+        if !event_id.starts_with('$') || !api::is_id(event_id) {
             return Ok(None);
         }
-        Ok(api::find::<Box<RawValue>>(url, &[])?.and_then(|raw| RoomEvent::parse(&raw)))
+        let url = self.api.url("client/v3/rooms/{}/event/{}", &[room_id, event_id]);
+        // Any member chooses the id, so one that trips the server must not be asked for again.
+        let trips = |it: &Refusal| it.status == StatusCode::INTERNAL_SERVER_ERROR;
+        match api::find::<Box<RawValue>>(url, &[]) {
+            Err(error) if error.downcast_ref().is_some_and(trips) => Ok(None),
+            found => Ok(found?.and_then(|raw| RoomEvent::parse(&raw))),
+        }
     }
 }

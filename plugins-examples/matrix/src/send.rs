@@ -13,20 +13,22 @@ use crate::event::{MESSAGE, REPLACE, THREAD};
 use crate::room::ENCRYPTION;
 
 pub fn text(api: &Api, message: &OutgoingText) -> Receipt {
+    deliver(api, &message.identity, || Ok(text_content(message)))
+}
+
+fn text_content(message: &OutgoingText) -> Value {
     let mentions = json!({"user_ids": message.mention_ids});
     let content = json!({"msgtype": "m.text", "body": message.text, "m.mentions": mentions});
-    deliver(api, &message.identity, || {
-        Ok(match &message.message_id {
-            None => placed(content, &message.identity, message.reply_to_message_id.as_deref()),
-            Some(id) => json!({
-                "msgtype": "m.text",
-                "body": format!("* {}", message.text),
-                "m.mentions": {},
-                "m.new_content": content,
-                "m.relates_to": {"rel_type": REPLACE, "event_id": id},
-            }),
-        })
-    })
+    match &message.message_id {
+        None => placed(content, &message.identity, message.reply_to_message_id.as_deref()),
+        Some(id) => json!({
+            "msgtype": "m.text",
+            "body": format!("* {}", message.text),
+            "m.mentions": {},
+            "m.new_content": content,
+            "m.relates_to": {"rel_type": REPLACE, "event_id": id},
+        }),
+    }
 }
 
 pub fn media(api: &Api, message: &OutgoingMedia) -> Receipt {
@@ -100,5 +102,31 @@ fn refused(error: &Error) -> Receipt {
             Receipt::rate_limited(detail, pause)
         }
         _ => Receipt::failed(detail),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_joins_its_thread_and_an_edit_names_only_its_original() {
+        let mut message = OutgoingText {
+            identity: Identity { topic_id: "$root".into(), ..Identity::new("!room", "@ann") },
+            text: "new".into(),
+            code: "answer".into(),
+            message_id: None,
+            reply_to_message_id: None,
+            mention_ids: Vec::new(),
+            buttons: Vec::new(),
+        };
+        let relation = &text_content(&message)["m.relates_to"];
+        assert_eq!([&relation["rel_type"], &relation["event_id"]], [THREAD, "$root"]);
+        assert_eq!(relation["is_falling_back"], true);
+
+        message.message_id = Some("$old".into());
+        let edit = text_content(&message);
+        assert_eq!(edit["m.relates_to"], json!({"rel_type": REPLACE, "event_id": "$old"}));
+        assert_eq!(edit["m.new_content"]["body"], "new");
     }
 }

@@ -113,7 +113,7 @@ fn download(url: &str, server: &Url) -> Download {
     };
     match http::send_within(request, DOWNLOAD_PATIENCE) {
         Ok(response) => Download::of(response, MAX_INBOUND_BYTES),
-        Err(error) => Download::Failed(error.to_string()),
+        Err(error) => Download::unanswered(&error),
     }
 }
 

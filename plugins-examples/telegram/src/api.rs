@@ -67,7 +67,7 @@ impl Api {
                 Ok(Download::Unavailable(it.description.clone()))
             }
             _ if http::was_never_sent(&error) => Err(error),
-            _ => Ok(Download::Failed(error.to_string())),
+            _ => Ok(Download::unanswered(&error)),
         })
     }
 

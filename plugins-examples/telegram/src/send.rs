@@ -103,3 +103,31 @@ fn receipt(answer: Result<Value>) -> Receipt {
         None => Receipt::unanswered(&error),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use plugpen_sdk::im::{Button, Delivery};
+
+    use super::*;
+
+    #[test]
+    fn an_edit_keeps_its_buttons_unless_one_cannot_be_sent() {
+        let mut message = OutgoingText {
+            identity: Identity { topic_id: "40".into(), ..Identity::new("-5", "7") },
+            text: "Run it?".into(),
+            code: "approval".into(),
+            message_id: Some("3".into()),
+            reply_to_message_id: None,
+            mention_ids: Vec::new(),
+            buttons: vec![Button { id: "yes".into(), label: "Allow".into() }],
+        };
+        let parameters = text_parameters(&message).unwrap();
+        assert_eq!([&parameters["message_id"], &parameters["message_thread_id"]], [3, 40]);
+        let keyboard = json!([[{"text": "Allow", "callback_data": "yes"}]]);
+        assert_eq!(parameters["reply_markup"]["inline_keyboard"], keyboard);
+
+        message.buttons[0].id = "é".repeat(33);
+        let api = Api::new("https://bots.test").unwrap();
+        assert_eq!(text(&api, &message).status, Delivery::Unsupported);
+    }
+}

@@ -93,6 +93,7 @@ fn serve((events, changed): &Timeline, request: &Request, out: &mut dyn Write) -
             }
             None => json!({"chunk": events.iter().rev().collect::<Vec<_>>()}),
         },
+        ["rooms", ROOM, "event", "$trap"] => return answer(out, 500, json!({})),
         ["rooms", ROOM, "event", id] => events[id[1..].parse::<usize>().unwrap()].clone(),
         ["rooms", ROOM, "state", kind, ""] if events.iter().any(|it| it["type"] == kind) => {
             json!({})
@@ -181,10 +182,10 @@ fn events_keep_their_threads_replies_and_files_and_only_the_sender_edits() {
         .says("long ago")
         .never_says("forged");
 
-    // The server carries out the first redaction, and not the second.
+    // The server carries out the first redaction, and not the others.
     matrix.timeline.0.lock().unwrap()[2]["content"] = json!({});
     let redaction = |id| event("m.room.redaction", json!({"redacts": id}));
-    matrix.post([redaction("$2"), redaction("$3"), text("last")]);
+    matrix.post([redaction("$2"), redaction("$3"), redaction("$trap"), text("last")]);
     let records = records_until(&matrix.scratch, "last");
     assert_eq!((&records[1]["retracted"], &records[2]["text"]), (&json!(true), &json!("again")));
 }

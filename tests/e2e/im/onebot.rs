@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use tungstenite::handshake::server::{ErrorResponse, Request, Response};
 use tungstenite::protocol::{Role, WebSocket};
 
-use super::example::{self, TOKEN, outline, records_until, send};
+use super::example::{self, TOKEN, outline, records_until, send, troubles};
 use crate::support::site::Site;
-use crate::support::{Scratch, wait_until};
+use crate::support::{Scratch, assert_has, wait_until};
 
 #[derive(Default)]
 struct Service {
@@ -144,6 +144,10 @@ fn segments_and_codes_become_ordered_parts_and_a_dropped_socket_is_opened_again(
         [["text after"], null, null],
     ]);
     assert_eq!(facts.collect::<Value>(), expected);
+    let stranger = Site::new();
+    onebot.post(&[message(8, json!([image(stranger.url("/a")), words("elsewhere")]))]);
+    assert_has(&outline(&records_until(scratch, "elsewhere")[6])[0], "not allowed");
+    assert_eq!((stranger.connections(), troubles(scratch, "onebot").len()), (0, 0));
     assert_eq!(media.last_request().header("authorization"), [""; 0]);
 }
 

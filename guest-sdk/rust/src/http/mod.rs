@@ -50,6 +50,11 @@ pub fn was_never_sent(error: &Error) -> bool {
     error.downcast_ref::<Failure>().is_some_and(|failure| failure.never_sent)
 }
 
+/// Whether the plugin has no grant for the request, or for where it was redirected.
+pub(crate) fn was_denied(error: &Error) -> bool {
+    error.downcast_ref::<Failure>().is_some_and(|failure| failure.is_denied)
+}
+
 /// One request on the way to a response.
 struct Hop<'a> {
     method: Method,

@@ -111,7 +111,11 @@ mod tests {
             let mut answers = 0..answers;
             let (url, headers) = ("https://a.test/".parse().unwrap(), HeaderMap::new());
             let outcome = follow(Hop { method: Method::POST, url, headers, body: &[] }, |hop| {
-                answers.next().ok_or(Failure { message: String::new(), never_sent: true })?;
+                answers.next().ok_or(Failure {
+                    message: String::new(),
+                    never_sent: true,
+                    is_denied: true,
+                })?;
                 let headers = HeaderMap::from_iter([(LOCATION, HeaderValue::from_static("/"))]);
                 Ok(Response::new(hop.url.clone(), StatusCode::SEE_OTHER, headers, std::io::empty()))
             });

@@ -24,6 +24,7 @@ use crate::IN_SANDBOX;
 pub(super) struct Failure {
     pub message: String,
     pub never_sent: bool,
+    pub is_denied: bool,
 }
 
 impl fmt::Display for Failure {
@@ -66,9 +67,11 @@ pub(super) fn exchange(hop: &Hop, patience: Option<Patience>) -> Result<Response
     };
     let failed = |code| {
         let origin = hop.url.origin().ascii_serialization();
-        let never_sent = precedes_sending(&code);
+        let is_denied =
+            matches!(code, ErrorCode::HttpRequestDenied | ErrorCode::DestinationIpProhibited);
+        let never_sent = is_denied || precedes_sending(&code);
         let message = format!("the request to {origin} failed: {}", explain(code));
-        Error::new(Failure { message, never_sent })
+        Error::new(Failure { message, never_sent, is_denied })
     };
     let pending = outgoing_handler::handle(request, None).map_err(failed)?;
     if let Some(body) = body {
@@ -187,9 +190,7 @@ fn precedes_sending(code: &ErrorCode) -> bool {
     use ErrorCode::*;
     matches!(
         code,
-        HttpRequestDenied
-            | DestinationIpProhibited
-            | DnsTimeout
+        DnsTimeout
             | DnsError(_)
             | DestinationNotFound
             | ConnectionRefused

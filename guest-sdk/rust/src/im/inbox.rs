@@ -8,7 +8,7 @@ use crate::{IN_SANDBOX, Result, log};
 
 const MAX_EVENTS: usize = 4096;
 const MAX_MESSAGE_MEDIA: usize = 32 << 20;
-/// A batch ends past this, so that with one more file it is still within the default `outputMiB`.
+/// A batch ends past this, so that with one more message it is still within what the host takes.
 const BATCH_BYTES: usize = 4 << 20;
 /// It also ends after so many files, which keeps a step short and within its `requests`.
 const BATCH_DOWNLOADS: usize = 16;
@@ -32,6 +32,16 @@ pub enum Download {
 
 #[cfg(feature = "http")]
 impl Download {
+    /// For a request that got no response. That is a failure, unless the plugin may not make it.
+    pub fn unanswered(error: &crate::Error) -> Self {
+        let reason = format!("{error:#}");
+        if crate::http::was_denied(error) {
+            Self::Unavailable(reason)
+        } else {
+            Self::Failed(reason)
+        }
+    }
+
     /// Reads a response's body, unless it is over `max_bytes`. A status of 408, 429 or 5xx is a
     /// failure, and any other refusal is final.
     pub fn of(response: crate::http::Response, max_bytes: u32) -> Self {
@@ -65,7 +75,7 @@ impl Download {
 pub struct Inbox(VecDeque<Entry>);
 
 #[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "nearly all are events")]
+#[allow(clippy::large_enum_variant, reason = "nearly all are events")]
 enum Entry {
     Event(Draft),
     Cursor(String),
