@@ -1,6 +1,7 @@
 //! Follows `/sync`. Its token becomes the cursor only when every room's news has been handed over.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::time::UNIX_EPOCH;
 
 use plugpen_sdk::http::{Method, StatusCode};
 use plugpen_sdk::im::{
@@ -134,9 +135,13 @@ impl Listener {
             "account_data": none,
         });
         let filter = json!({"room": room, "presence": none, "account_data": none}).to_string();
-        let timeout = api::POLL.as_millis().to_string();
-        let mut query = vec![("filter", &*filter)];
-        query.extend(since.iter().flat_map(|since| [("since", &**since), ("timeout", &timeout)]));
+        let (mode, timeout) = match &since {
+            Some(since) => (("since", &**since), api::POLL.as_millis()),
+            // Synapse answers a repeated request from a cache, with the rooms as they were. The
+            // timeout sets this one apart, and has no other effect beside `full_state`.
+            None => (("full_state", "true"), UNIX_EPOCH.elapsed()?.as_millis() % 1_000_000),
+        };
+        let query = [mode, ("timeout", &timeout.to_string()), ("filter", &filter)];
         let Sync { next_batch, rooms } = api::get(self.api.url("client/v3/sync", &[]), &query)?;
 
         for (room_id, news) in &rooms.invite {
