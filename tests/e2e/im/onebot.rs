@@ -47,7 +47,6 @@ impl OneBot {
     }
 }
 
-#[expect(clippy::result_large_err, reason = "tungstenite chooses the type")]
 fn check_token(request: &Request, response: Response) -> Result<Response, ErrorResponse> {
     match request.headers().get("authorization") {
         Some(value) if *value == *format!("Bearer {TOKEN}") => Ok(response),

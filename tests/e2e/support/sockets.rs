@@ -39,7 +39,6 @@ impl SocketSite {
         Self::start(Some(Arc::new(tls)))
     }
 
-    #[expect(clippy::result_large_err, reason = "the library chooses the callback's type")]
     fn start(tls: Option<Arc<ServerConfig>>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let rest =

@@ -111,11 +111,11 @@ fn check_combinations(extension: &Extension, subject: &Subject, remarks: &mut Re
             remarks.add(&READS_AND_SENDS, key, message);
         }
     }
-    if let Some(origins) = &origins {
-        if let Some(events) = listed(extension.hooks.iter().filter_map(|hook| seen(hook.event))) {
-            let message = format!("It sees {events}, and can send that to {origins}");
-            remarks.add(&SEES_AND_SENDS, "\"hooks\"", message);
-        }
+    if let Some(origins) = &origins
+        && let Some(events) = listed(extension.hooks.iter().filter_map(|hook| seen(hook.event)))
+    {
+        let message = format!("It sees {events}, and can send that to {origins}");
+        remarks.add(&SEES_AND_SENDS, "\"hooks\"", message);
     }
     for (name, _) in permissions.secrets.iter().filter(|(_, usage)| **usage == SecretUse::Revealed)
     {
