@@ -8,6 +8,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use crate::files::{Files, WasiFiles};
+use crate::im::IsBound;
 use crate::limiter::Limiter;
 use crate::linker::bindings::plugpen::plugin::context::{self, Level};
 use crate::log::Printer;
@@ -35,6 +36,8 @@ pub(crate) struct State {
     /// How many WebSockets it holds.
     pub sockets: usize,
     pub messages: Messages,
+    /// Only an IM adapter has one.
+    pub is_bound: Option<IsBound>,
     /// Seeding its generators is a large part of a small call, and most calls never need it.
     wasi: Option<Box<WasiCtx>>,
     http: WasiHttpCtx,
@@ -59,6 +62,7 @@ impl State {
             files: Files::new(capabilities.clone(), file_arguments, journal.clone(), lane.clone()),
             sender: Sender::new(capabilities.clone(), journal.clone()),
             sockets: 0,
+            is_bound: None,
             messages: Messages::new(outbox),
             wasi: None,
             lane,

@@ -161,7 +161,10 @@ fn no_file_blocks_the_stream_and_one_that_is_too_large_refuses_its_message() {
         message(id, json!({"document": document, "caption": "see"}))
     };
     let sizes = json!([{"file_id": "small"}, {"file_id": "large"}]);
+    let mut strangers = document(0, "stranger", 5);
+    strangers["message"]["chat"]["id"] = 666.into();
     telegram.post([
+        strangers,
         message(1, json!({"photo": sizes, "caption": "look"})),
         document(2, "flaky", 5),
         document(3, "gone", 5),
@@ -178,8 +181,9 @@ fn no_file_blocks_the_stream_and_one_that_is_too_large_refuses_its_message() {
         ["text last"],
     ]);
     assert_eq!(records.iter().map(outline).collect::<Value>(), expected);
-    let tries = ["small", "large", "flaky", "huge", "broken"].map(|it| telegram.bodies(it).len());
-    assert_eq!(tries, [0, 1, 2, 0, 3]);
+    let tries = ["small", "large", "flaky", "huge", "broken", "stranger"]
+        .map(|it| telegram.bodies(it).len());
+    assert_eq!(tries, [0, 1, 2, 0, 3, 0]);
     let mut troubles = troubles(&telegram.scratch, "telegram");
     troubles.sort_by_key(Value::to_string);
     assert_eq!(troubles, ["download_failed", "message_too_large"]);

@@ -152,7 +152,7 @@ impl Draft {
         download: &mut impl FnMut(&str) -> Result<Download>,
         reports: &mut Vec<Report>,
     ) -> Result<bool> {
-        let Happening::Message(Message { parts, .. }) = &mut self.event.happening else {
+        let Happening::Message(Message { parts, identity, .. }) = &mut self.event.happening else {
             return Ok(true);
         };
         if self.locations.is_empty() || parts.iter().any(|part| part.too_large) {
@@ -167,7 +167,12 @@ impl Draft {
             let is_remote =
                 |part: &&mut Part| part.media.as_ref().is_some_and(|it| it.bytes.is_empty());
             let Some(part) = parts.iter_mut().find(is_remote) else { break };
-            let reason = match download(location)? {
+            // A stranger's files must not hold up the chats that are bound.
+            let fetched = match super::is_bound(&identity.chat_id) {
+                true => download(location)?,
+                false => Download::Unavailable("its chat was not bound yet".into()),
+            };
+            let reason = match fetched {
                 Download::Done(bytes) if bytes.is_empty() => Some("it is empty".into()),
                 Download::Done(bytes) if bytes.len() <= room => {
                     part.media = part.media.take().map(|media| Media { bytes, ..media });

@@ -62,6 +62,12 @@ pub const NO_TOPIC: &str = "0";
 /// The most that one incoming attachment can have, and an adapter's limit unless it sets another.
 pub const MAX_INBOUND_BYTES: u32 = 8 << 20;
 
+/// Whether the user has bound this chat. Nothing of any other is kept, so [`Inbox`] fetches none of
+/// its files. In a native test, every chat is bound.
+pub fn is_bound(chat_id: &str) -> bool {
+    !crate::IN_SANDBOX || crate::__private::im_bindings::plugpen::plugin::chats::is_bound(chat_id)
+}
+
 /// One account on a chat service.
 ///
 /// A connection has two values, in instances that share only storage. The listener gets `start` and

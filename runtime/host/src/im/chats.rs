@@ -255,6 +255,12 @@ impl Shared {
         self.chats().is_ok_and(|chats| chats.of_session(&self.session.id()).next().is_some())
     }
 
+    /// While the file is damaged, any chat may be.
+    pub(super) fn may_be_bound(&self, via: &AdapterId, chat: &str) -> bool {
+        let is_it = |binding: &Binding| binding.chat == chat && binding.via == *via;
+        self.chats().map_or(true, |chats| chats.bindings.iter().any(is_it))
+    }
+
     /// Whether the daemon runs an adapter of `entry`.
     pub fn has_connection(&self, entry: &Entry) -> bool {
         entry.im_adapters().iter().any(|adapter| {

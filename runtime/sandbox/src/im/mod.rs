@@ -8,12 +8,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use plugpen_manifest::Limit;
-use wasmtime::component::{ComponentNamedList, Lift, Lower};
+use wasmtime::component::{ComponentNamedList, Lift, Linker, Lower};
 
 pub use self::types::*;
 use crate::program::allow_answers_of;
 use crate::resident::Resident;
 use crate::schedule::Lane;
+use crate::state::State;
 use crate::{Capabilities, Failure, Journal, Program};
 
 pub(crate) const INTERFACE: &str = "plugpen:plugin/im-adapters@0.1.0";
@@ -25,6 +26,18 @@ pub(crate) const FUNCTIONS: [&str; 6] =
 const MEDIA_BYTES: u64 = 48 << 20;
 /// The deadline of a step that may wait as long as it likes.
 const FOR_EVER: Duration = Duration::from_secs(30 * 365 * 24 * 60 * 60);
+
+/// Says whether the user has bound a chat.
+pub type IsBound = Arc<dyn Fn(&str) -> bool + Send + Sync>;
+
+pub(crate) fn add_chats(linker: &mut Linker<State>) -> wasmtime::Result<()> {
+    linker.instance("plugpen:plugin/chats@0.1.0")?.func_wrap(
+        "is-bound",
+        |store, (chat,): (String,)| {
+            Ok((store.data().is_bound.as_ref().is_some_and(|is_bound| is_bound(&chat)),))
+        },
+    )
+}
 
 /// In the order of [`FUNCTIONS`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +60,7 @@ pub struct Adapter {
     capabilities: Arc<Capabilities>,
     journal: Arc<Journal>,
     id: Arc<str>,
+    is_bound: IsBound,
     running: Option<(Resident, Lane)>,
 }
 
@@ -57,8 +71,9 @@ impl Adapter {
         capabilities: Arc<Capabilities>,
         journal: Arc<Journal>,
         id: &str,
+        is_bound: IsBound,
     ) -> Self {
-        Self { program, capabilities, journal, id: id.into(), running: None }
+        Self { program, capabilities, journal, id: id.into(), is_bound, running: None }
     }
 
     /// Asks who the account is.
@@ -122,6 +137,8 @@ impl Adapter {
     fn fresh(&self) -> (Resident, Lane) {
         let (program, capabilities) = (self.program.clone(), self.capabilities.clone());
         let (journal, lane) = (self.journal.clone(), Lane::default());
-        (Resident::new(program, capabilities, journal, Vec::new(), lane.clone()), lane)
+        let mut resident = Resident::new(program, capabilities, journal, Vec::new(), lane.clone());
+        resident.store.data_mut().is_bound = Some(self.is_bound.clone());
+        (resident, lane)
     }
 }

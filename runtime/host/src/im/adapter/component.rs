@@ -23,6 +23,7 @@ use super::backend::{Answer, Arrival, Arrivals, Backend};
 use crate::Host;
 use crate::catalogue::Entry;
 use crate::error::Result;
+use crate::im::AdapterId;
 
 /// Long enough that the messages of one answer share an instance and its sockets.
 const SENDER_IDLE: Duration = Duration::from_secs(60);
@@ -46,7 +47,7 @@ pub(super) async fn open(
     adapter: &ImAdapter,
 ) -> Result<Arc<dyn Backend>> {
     Ok(Arc::new(Component {
-        opened: Arc::new(Opened::new(host, entry, &adapter.id).await?),
+        opened: Arc::new(Opened::new(host, entry, AdapterId::new(entry, adapter)).await?),
         is_inbound: adapter.inbound,
         listener: Slot::default(),
         sender: Arc::default(),

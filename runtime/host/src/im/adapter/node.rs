@@ -19,7 +19,7 @@ use crate::Host;
 use crate::catalogue::Entry;
 use crate::daemon::Apps;
 use crate::error::{Error, Result};
-use crate::im::{AdapterId, Binding, PartKind};
+use crate::im::{AdapterId, PartKind};
 use crate::shim::{EntrySettings, Run, stop_of};
 
 /// The runner's method for an attachment's content.
@@ -104,8 +104,7 @@ impl Node {
         if message.parts.len() > check::MAX_PARTS || message.parts.iter().any(|it| it.too_large) {
             return Ok(());
         }
-        let is_here = |it: &Binding| it.via == self.id && it.has_place(&message.identity);
-        if self.host.0.chats().is_ok_and(|chats| !chats.bindings.iter().any(is_here)) {
+        if !self.host.0.may_be_bound(&self.id, &message.identity.chat_id) {
             // A stranger's files must not hold up the chats that are bound.
             for part in message.parts.iter_mut().filter(|part| part.kind != PartKind::Text) {
                 part.media

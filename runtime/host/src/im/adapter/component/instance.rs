@@ -17,6 +17,7 @@ use crate::Host;
 use crate::call::{Grantee, Receipt, Status, Stop};
 use crate::catalogue::Entry;
 use crate::error::Result;
+use crate::im::AdapterId;
 
 /// What is logged or used within this time is written together.
 const WRITE_PAUSE: Duration = Duration::from_millis(200);
@@ -27,7 +28,7 @@ const MAX_CAUSE_BYTES: usize = 2 << 10;
 pub(super) struct Opened {
     host: Host,
     entry: Entry,
-    id: String,
+    id: AdapterId,
     /// Its name in both logs.
     label: String,
     program: Arc<Program>,
@@ -35,7 +36,7 @@ pub(super) struct Opened {
 }
 
 impl Opened {
-    pub async fn new(host: &Host, entry: &Entry, id: &str) -> Result<Self> {
+    pub async fn new(host: &Host, entry: &Entry, id: AdapterId) -> Result<Self> {
         // Nothing runs that could not be recorded.
         host.0.audit.prepare()?;
         Ok(Self {
@@ -43,8 +44,8 @@ impl Opened {
             program: entry.plugin.program(&host.0).await?,
             host: host.clone(),
             entry: entry.detached(),
-            id: id.into(),
-            label: format!("im:{id}"),
+            label: format!("im:{}", id.adapter),
+            id,
         })
     }
 
@@ -107,8 +108,16 @@ impl Instance {
     pub fn new(opened: Arc<Opened>) -> Self {
         let (journal, started) = (Arc::<Journal>::default(), Instant::now());
         let Opened { program, capabilities, id, .. } = &*opened;
+        let asked = opened.clone();
+        let is_bound = Arc::new(move |chat: &str| asked.host.0.may_be_bound(&asked.id, chat));
         Self {
-            guest: Guest::new(program.clone(), capabilities.clone(), journal.clone(), id),
+            guest: Guest::new(
+                program.clone(),
+                capabilities.clone(),
+                journal.clone(),
+                &id.adapter,
+                is_bound,
+            ),
             _writer: Task::spawn(opened.clone().keep_writing(journal.clone(), started)),
             status: Status::Ok,
             opened,
