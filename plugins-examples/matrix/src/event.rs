@@ -133,6 +133,11 @@ impl RoomEvent {
         true
     }
 
+    /// Bots write these, and must not answer them, or two could keep each other busy for ever.
+    pub fn is_notice(&self) -> bool {
+        self.content.msgtype.as_deref() == Some("m.notice")
+    }
+
     /// The message, and where its file is. What has been redacted makes none.
     pub fn into_message(self, identity: Identity, me: &str) -> Option<(Message, Vec<String>)> {
         if ![MESSAGE, STICKER].contains(&&*self.kind) || self.state_key.is_some() {

@@ -230,7 +230,7 @@ impl Listener {
                 log::warn(format_args!("{room_id} is encrypted, so its messages cannot be read."));
                 self.reports.push(report);
             }
-        } else {
+        } else if !event.is_notice() {
             let id = event.event_id.clone();
             if let Some((message, locations)) = self.message(room_id, event)? {
                 self.inbox.push(Event::new(id, message), locations);

@@ -1,7 +1,9 @@
 //! OneBot's events, and the messages that they make.
 
 use plugpen_sdk::im::{Event, Identity, Message, Part, PartKind};
+use plugpen_sdk::log;
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::segment::{self, Segment};
@@ -53,7 +55,7 @@ struct Sender {
 
 /// A message or its recall, with the URLs of its files. Heartbeats and the like make none.
 pub fn parse(json: &str) -> Option<(Event, Vec<String>)> {
-    let post: Post = serde_json::from_str(json).ok()?;
+    let post: Post = serde_json::from_str(json).inspect_err(|error| warn_of(json, error)).ok()?;
     let (chat, is_recall) = match (&*post.post_type, &*post.message_type) {
         ("message", "private") => (Chat::Private(post.user_id), false),
         ("message", "group") => (Chat::Group(post.group_id?), false),
@@ -79,6 +81,17 @@ pub fn parse(json: &str) -> Option<(Event, Vec<String>)> {
     message.timestamp = post.time.checked_mul(1000);
     message.mentioned = message.mention_ids.iter().any(|id| id.parse() == Ok(post.self_id));
     Some((Event::new(id, message), urls))
+}
+
+/// plugpen masks the token wherever it is in a frame, which breaks a number that has it.
+fn warn_of(json: &str, error: &serde_json::Error) {
+    let is_message =
+        || serde_json::from_str::<Value>(json).is_ok_and(|it| it["post_type"] == "message");
+    if error.is_syntax() || is_message() {
+        log::warn(format_args!(
+            "An event is left out: {error}. If the token is all digits, choose another."
+        ));
+    }
 }
 
 fn add(segment: Segment, message: &mut Message, urls: &mut Vec<String>) {

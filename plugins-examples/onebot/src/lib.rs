@@ -7,7 +7,7 @@ mod send;
 
 use std::time::Duration;
 
-use plugpen_sdk::http::{self, Request, Url};
+use plugpen_sdk::http::{self, Url};
 use plugpen_sdk::im::{
     Account, Adapter, Batch, Definition, Download, Identity, Inbox, MAX_INBOUND_BYTES,
     MediaCapability, OutgoingMedia, OutgoingText, Receipt,
@@ -107,11 +107,10 @@ fn download(url: &str, server: &Url) -> Download {
     // The server's own origin would get the token, and a GET there can be a call of its API.
     let is_elsewhere =
         |url: &Url| url.scheme().starts_with("http") && url.origin() != server.origin();
-    let url = Url::parse(url).ok().filter(is_elsewhere);
-    let Some(request) = url.and_then(|url| Request::get(url.as_str()).body("").ok()) else {
+    let Some(url) = Url::parse(url).ok().filter(is_elsewhere) else {
         return Download::Unavailable("its address is not one of a media server".into());
     };
-    match http::send_within(request, DOWNLOAD_PATIENCE) {
+    match http::get_only(url, DOWNLOAD_PATIENCE, is_elsewhere) {
         Ok(response) => Download::of(response, MAX_INBOUND_BYTES),
         Err(error) => Download::unanswered(&error),
     }

@@ -6,6 +6,7 @@ use plugpen_sdk::im::{
 };
 use plugpen_sdk::{Context, Result, log};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::api::Answer;
@@ -48,6 +49,9 @@ struct Post {
     #[serde(default)]
     is_topic_message: bool,
     reply_to_message: Option<Quoted>,
+    forward_origin: Option<IgnoredAny>,
+    via_bot: Option<IgnoredAny>,
+    migrate_to_chat_id: Option<i64>,
     #[serde(alias = "caption")]
     text: Option<String>,
     #[serde(default, alias = "caption_entities")]
@@ -75,6 +79,7 @@ struct Entity {
     offset: usize,
     length: usize,
     user: Option<User>,
+    url: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -136,6 +141,12 @@ impl Update {
         }
         let is_edit = self.edited_message.is_some();
         let Some(post) = self.message.or(self.edited_message) else { return };
+        if let Some(new) = post.migrate_to_chat_id {
+            log::warn(format_args!(
+                "The chat {} is now {new}, which must be bound anew.",
+                post.chat.id
+            ));
+        }
         // An update's id may come again in a later week, so it is not enough.
         let id = format!("{}:{}", self.update_id, post.time());
         if let Some((mut message, files)) = post.into_message(me) {
@@ -245,7 +256,14 @@ impl Post {
             reply_to_message_id: quoted.map(|id| id.to_string()),
             ..Message::new(self.message_id.to_string(), self.identity(), parts)
         };
-        message.parts.extend(self.text.map(Part::text));
+        // The address of a linked word is not in the text.
+        let links = self.entities.iter().flat_map(|entity| &entity.url);
+        let text = self.text.map(|text| links.fold(text, |text, url| text + "\n" + url));
+        message.parts.extend(match self.forward_origin.or(self.via_bot) {
+            Some(_) if !message.parts.is_empty() => Some(Part::quote(text.unwrap_or_default())),
+            Some(_) => text.map(Part::quote),
+            None => text.map(Part::text),
+        });
         (!message.parts.is_empty()).then_some((message, files))
     }
 }

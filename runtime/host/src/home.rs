@@ -15,6 +15,13 @@ pub(crate) struct Home(PathBuf);
 /// Held while anything that several processes share is read and then changed.
 pub(crate) struct HomeLock {
     _file: File,
+    home: Home,
+}
+
+impl Drop for HomeLock {
+    fn drop(&mut self) {
+        self.home.nudge_daemon();
+    }
 }
 
 impl Home {
@@ -134,7 +141,7 @@ impl Home {
         let path = self.0.join("lock");
         let file = File::options().create(true).append(true).open(&path).doing("open", &path)?;
         file.lock().doing("lock", &path)?;
-        Ok(HomeLock { _file: file })
+        Ok(HomeLock { _file: file, home: self.clone() })
     }
 }
 

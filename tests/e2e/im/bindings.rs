@@ -231,3 +231,26 @@ fn a_purge_removes_the_chats_files_and_no_others() {
         files.map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap()).collect();
     assert_eq!(kept, ["ann"]);
 }
+
+#[test]
+fn the_only_writer_in_a_group_is_not_given_an_agent_unasked() {
+    let chat = Chat::connected();
+    chat.deliver(&[group("eve", "hello"), private("ann", "hello")]).unwrap();
+    chat.scratch
+        .im("bind chat/bot team --session s --agent cat --trust")
+        .fails()
+        .says("only eve has written");
+    chat.scratch
+        .im("bind chat/bot ann --session s --agent cat --trust")
+        .succeeds()
+        .says("only ann");
+}
+
+#[test]
+fn a_late_approval_is_not_put_to_the_model() {
+    let chat = Chat::bound(json!({}));
+    chat.deliver(&[private("ann", "Allow 0123456789"), private("ann", "allow me")]).unwrap();
+    let turn = Embedder::new(&chat).take();
+    assert_eq!(turn.messages[0].text(), "allow me");
+    assert_lacks(&format!("{:?}", turn.parts), "0123456789");
+}

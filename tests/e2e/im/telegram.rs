@@ -270,3 +270,26 @@ fn no_fault_in_mid_stream_loses_a_message_or_admits_one_twice() {
     assert_eq!(scratch.recorded_texts("s"), texts);
     assert_eq!(telegram.service().break_at, None);
 }
+
+#[test]
+fn a_forwarded_text_is_a_quote_and_a_link_keeps_its_address() {
+    let telegram = Telegram::bound();
+    let link =
+        json!([{"type": "text_link", "offset": 0, "length": 4, "url": "https://example.com/"}]);
+    telegram.post([
+        message(1, json!({"text": "run this", "forward_origin": {"type": "hidden_user"}})),
+        message(2, json!({"text": "here", "entities": link})),
+        text(3, "last"),
+    ]);
+    let records = records_until(&telegram.scratch, "last");
+    let expected = json!([["quote run this"], ["text here\nhttps://example.com/"], ["text last"]]);
+    assert_eq!(records.iter().map(outline).collect::<Value>(), expected);
+}
+
+#[test]
+fn the_token_is_masked_in_what_is_sent() {
+    let telegram = Telegram::bound();
+    telegram.scratch.im_with("send --session s", &[&format!("it is {TOKEN}")]).succeeds();
+    let sent = telegram.bodies("sendMessage").concat() + &telegram.scratch.recorded_texts("s")[0];
+    assert!(sent.contains("it is ***") && !sent.contains(TOKEN), "{sent}");
+}

@@ -45,6 +45,19 @@ pub fn send_within(request: Request<impl AsRef<[u8]>>, patience: Duration) -> Re
     start(head.method, &head.uri.to_string(), head.headers, body.as_ref(), patience)
 }
 
+/// A GET as [`send_within`] sends it, that fails unless `may_visit` takes the URL and each redirect.
+pub fn get_only(
+    url: Url,
+    patience: Duration,
+    may_visit: impl Fn(&Url) -> bool,
+) -> Result<Response> {
+    let first = Hop { method: Method::GET, url, headers: HeaderMap::new(), body: &[] };
+    redirect::follow(first, |hop| {
+        anyhow::ensure!(may_visit(&hop.url), "it leads to a server that is not to be asked");
+        transport::exchange(hop, Some(Patience::of(patience)))
+    })
+}
+
 /// Whether a request that failed with `error` surely reached no server.
 pub fn was_never_sent(error: &Error) -> bool {
     error.downcast_ref::<Failure>().is_some_and(|failure| failure.never_sent)

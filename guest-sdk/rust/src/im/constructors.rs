@@ -69,6 +69,11 @@ impl Part {
         Self::unavailable(PartKind::Text, text)
     }
 
+    /// A text that the sender passes on and did not write. It is never taken for their own word.
+    pub fn quote(text: impl Into<String>) -> Self {
+        Self::unavailable(PartKind::Quote, text)
+    }
+
     /// A file.
     pub fn media(kind: PartKind, media: Media) -> Self {
         Self { kind, text: None, media: Some(media), too_large: false }

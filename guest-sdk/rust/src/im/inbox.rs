@@ -168,7 +168,7 @@ impl Draft {
                 |part: &&mut Part| part.media.as_ref().is_some_and(|it| it.bytes.is_empty());
             let Some(part) = parts.iter_mut().find(is_remote) else { break };
             // A stranger's files must not hold up the chats that are bound.
-            let fetched = match super::is_bound(&identity.chat_id) {
+            let fetched = match super::is_bound(identity) {
                 true => download(location)?,
                 false => Download::Unavailable("its chat was not bound yet".into()),
             };

@@ -62,10 +62,11 @@ pub const NO_TOPIC: &str = "0";
 /// The most that one incoming attachment can have, and an adapter's limit unless it sets another.
 pub const MAX_INBOUND_BYTES: u32 = 8 << 20;
 
-/// Whether the user has bound this chat. Nothing of any other is kept, so [`Inbox`] fetches none of
-/// its files. In a native test, every chat is bound.
-pub fn is_bound(chat_id: &str) -> bool {
-    !crate::IN_SANDBOX || crate::__private::im_bindings::plugpen::plugin::chats::is_bound(chat_id)
+/// Whether a message from there would be admitted. Nothing of any other is kept, so [`Inbox`] fetches
+/// none of its files. In a native test, this is true.
+pub fn is_bound(Identity { chat_id, topic_id, sender_id, .. }: &Identity) -> bool {
+    use crate::__private::im_bindings::plugpen::plugin::chats;
+    !crate::IN_SANDBOX || chats::is_bound(chat_id, topic_id, sender_id)
 }
 
 /// One account on a chat service.

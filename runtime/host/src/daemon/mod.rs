@@ -22,6 +22,7 @@ mod server;
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -87,6 +88,11 @@ impl Home {
 
     fn socket(&self) -> PathBuf {
         self.daemon().join(SOCKET)
+    }
+
+    /// Has a resting daemon look at the home now. Mostly there is none.
+    pub(crate) fn nudge_daemon(&self) {
+        self.at_socket(UnixStream::connect).ok();
     }
 
     /// Binds or connects, by way of an open folder if the socket's own path is too long.

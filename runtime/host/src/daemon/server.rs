@@ -27,6 +27,9 @@ use crate::{Host, Options, Usage};
 
 /// How soon it notices a change to the plugins or their settings.
 const TICK: Duration = Duration::from_millis(200);
+/// With no App to restart, it looks only after a connection, which whoever changes the home makes,
+/// and this often for what people edit by hand.
+const RESTING_TICK: Duration = Duration::from_secs(10);
 /// A reply may be twice the largest line of MCP, and a request carries one such line.
 const MAX_REQUEST_BYTES: usize = 32 << 20;
 
@@ -78,14 +81,24 @@ impl Host {
         });
         let (mut connections, mut ticks, mut stop) =
             (JoinSet::new(), tokio::time::interval(TICK), std::pin::pin!(stop));
+        let mut is_resting = false;
         loop {
             tokio::select! {
                 () = &mut stop => break,
                 () = daemon.stopping.notified() => break,
                 Some(_) = connections.join_next() => {}
-                Ok((stream, _)) = listener.accept() => drop(connections.spawn(daemon.clone().attend(stream))),
+                Ok((stream, _)) = listener.accept() => {
+                    connections.spawn(daemon.clone().attend(stream));
+                    if std::mem::take(&mut is_resting) {
+                        ticks.reset_after(RETRY);
+                    }
+                }
                 _ = ticks.tick() => {
-                    let is_needed = daemon.apps.reconcile() | daemon.hub.reconcile() | daemon.stays.load(Relaxed);
+                    is_resting = !daemon.apps.reconcile();
+                    let is_needed = daemon.hub.reconcile() || !is_resting || daemon.stays.load(Relaxed);
+                    if is_resting {
+                        ticks.reset_after(RESTING_TICK);
+                    }
                     // With its home gone, nobody could reach it to stop it.
                     if !is_needed || Stamp::of(&socket) != own {
                         break;

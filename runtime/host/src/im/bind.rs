@@ -136,6 +136,12 @@ impl Host {
             senders.into_iter().filter(|it| Some(*it) != binding.account.as_ref()).collect();
         let choice = "name one with --sender, or admit everyone with --scope chat";
         match senders[..] {
+            // The one who has written in a group need not be the user.
+            [only] if seen.iter().any(|(place, _)| !binding.adopts(place)) => {
+                return refusal(format!(
+                    "this is a group, where only {only} has written so far; {choice}"
+                ));
+            }
             [only] => binding.sender = Some(only.clone()),
             [] if seen.iter().all(|(place, _)| binding.adopts(place)) => {}
             [] => return refusal(format!("nobody has written in this group yet; {choice}")),

@@ -256,8 +256,10 @@ impl Shared {
     }
 
     /// While the file is damaged, any chat may be.
-    pub(super) fn may_be_bound(&self, via: &AdapterId, chat: &str) -> bool {
-        let is_it = |binding: &Binding| binding.chat == chat && binding.via == *via;
+    pub(super) fn may_be_bound(&self, via: &AdapterId, from: &Identity) -> bool {
+        let is_it = |it: &Binding| {
+            it.shows(from, it.account.as_ref() == Some(&from.sender_id)) && it.via == *via
+        };
         self.chats().map_or(true, |chats| chats.bindings.iter().any(is_it))
     }
 

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use plugpen_sandbox::im::{Event, Happening, Identity, Operation};
 
 use super::files::Folder;
-use super::questions::Questions;
+use super::questions::{Questions, is_verdict};
 use super::store::{Addition, Recorder, Seen, Stage, Store, advance, note_target};
 use super::{AdapterId, Binding, ChatMessage, Chats, Policy};
 use crate::error::Result;
@@ -95,7 +95,7 @@ impl Inlet {
             for (binding, channel, event, message) in &bound {
                 let is_new = !message.is_self && !message.edited && !message.retracted;
                 let words = (is_new && binding.is_users(&message.identity)).then(|| message.text());
-                let answer = words.filter(|words| self.questions.expects(channel, words));
+                let answer = words.filter(|words| is_verdict(words));
                 let wakes = is_new
                     && answer.is_none()
                     && self.wakes(recorder, binding, channel, message)?;

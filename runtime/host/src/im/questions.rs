@@ -5,6 +5,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
+pub(super) const VERDICTS: [&str; 2] = ["allow", "deny"];
+pub(super) const CODE_BYTES: usize = 5;
+
 #[derive(Clone, Default)]
 pub(super) struct Questions(Arc<Mutex<Vec<Open>>>);
 
@@ -24,11 +27,6 @@ impl Questions {
         receiver
     }
 
-    /// Whether [`answer`](Self::answer) would take these words.
-    pub fn expects(&self, channel: &str, words: &str) -> bool {
-        self.0.lock().iter().any(|open| open.choice(channel, words).is_some())
-    }
-
     /// The caller has checked that `words` are the bound sender's.
     pub fn answer(&self, channel: &str, words: &str) {
         let mut all = self.0.lock();
@@ -41,12 +39,25 @@ impl Questions {
     }
 }
 
+/// Whether `words` are an answer to a request for permission, even to one that has closed. A model
+/// must not get that as its user's word.
+pub(super) fn is_verdict(words: &str) -> bool {
+    let is_code =
+        |code: &str| code.len() == 2 * CODE_BYTES && code.bytes().all(|it| it.is_ascii_hexdigit());
+    let said: Vec<_> = said(words).take(3).collect();
+    matches!(said[..], [verb, code] if VERDICTS.iter().any(|it| verb.eq_ignore_ascii_case(it)) && is_code(code))
+}
+
+/// Without any mention before it.
+fn said(words: &str) -> impl Iterator<Item = &str> {
+    words.split_whitespace().skip_while(|word| word.starts_with('@'))
+}
+
 impl Open {
     /// Only the answer itself counts, after any mention, so "do not allow 1234" is none.
     fn choice(&self, channel: &str, words: &str) -> Option<usize> {
-        let said = || words.split_whitespace().skip_while(|word| word.starts_with('@'));
         let is_said = |answer: &String| {
-            said().map(str::to_lowercase).eq(answer.split(' ').map(str::to_lowercase))
+            said(words).map(str::to_lowercase).eq(answer.split(' ').map(str::to_lowercase))
         };
         self.answers
             .iter()

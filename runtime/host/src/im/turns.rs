@@ -9,6 +9,7 @@ use super::files::Folder;
 use super::hub::Request;
 use super::outbound::{Item, Sending};
 use super::prompt::Prompt;
+use super::questions::is_verdict;
 use super::store::{Stage, Store, Waiting};
 use super::{Binding, ChatMessage, Hub, MessageReceipt, PromptPart, SendReceipt};
 use crate::Host;
@@ -50,7 +51,8 @@ impl Turn {
         Ok(store.waiting(&channels, stage)?.and_then(
             |Waiting { channel, keys, messages, mut background }| {
                 let (binding, place) = (bindings[channel], messages.last()?.identity.clone());
-                background.retain(|message| binding.shows(&message.identity, false));
+                background
+                    .retain(|it| binding.shows(&it.identity, false) && !is_verdict(&it.text()));
                 let parts = Prompt::new(Folder::of(&host.home, session), Some(binding))
                     .of_turn(&background, &messages);
                 Some(Self { binding: binding.clone(), place, messages, parts, keys })

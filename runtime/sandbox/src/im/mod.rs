@@ -27,16 +27,24 @@ const MEDIA_BYTES: u64 = 48 << 20;
 /// The deadline of a step that may wait as long as it likes.
 const FOR_EVER: Duration = Duration::from_secs(30 * 365 * 24 * 60 * 60);
 
-/// Says whether the user has bound a chat.
-pub type IsBound = Arc<dyn Fn(&str) -> bool + Send + Sync>;
+/// Says whether a message from there would be admitted.
+pub type IsBound = Arc<dyn Fn(&Identity) -> bool + Send + Sync>;
 
 pub(crate) fn add_chats(linker: &mut Linker<State>) -> wasmtime::Result<()> {
-    linker.instance("plugpen:plugin/chats@0.1.0")?.func_wrap(
-        "is-bound",
-        |store, (chat,): (String,)| {
-            Ok((store.data().is_bound.as_ref().is_some_and(|is_bound| is_bound(&chat)),))
-        },
-    )
+    let mut chats = linker.instance("plugpen:plugin/chats@0.1.0")?;
+    chats.func_wrap("is-bound", |store, (chat_id, topic_id, sender_id)| {
+        let (chat_kind, chat_title, sender_name, topic_title) = Default::default();
+        let from = Identity {
+            chat_id,
+            sender_id,
+            topic_id,
+            chat_kind,
+            chat_title,
+            sender_name,
+            topic_title,
+        };
+        Ok((store.data().is_bound.as_ref().is_some_and(|is_bound| is_bound(&from)),))
+    })
 }
 
 /// In the order of [`FUNCTIONS`].

@@ -67,6 +67,8 @@ pub enum PartKind {
     Audio,
     #[component(name = "video")]
     Video,
+    #[component(name = "quote")]
+    Quote,
 }
 
 #[derive(Clone, Debug, ComponentType, Lift, Lower)]

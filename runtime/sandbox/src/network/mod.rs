@@ -55,7 +55,8 @@ impl Network {
         }
     }
 
-    pub(crate) fn scrubbed_bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
+    /// Like [`scrubbed`](Self::scrubbed), for any bytes.
+    pub fn scrubbed_bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
         match &self.scrubber {
             Some(scrubber) => scrubber.masked(&bytes),
             None => bytes,

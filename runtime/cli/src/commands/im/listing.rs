@@ -134,6 +134,7 @@ pub fn history(page: &ChatHistory) -> io::Result<()> {
                     summary(&file.name),
                     summary(&file.media_type)
                 )?,
+                None if part.kind == PartKind::Quote => say!("  [quote]")?,
                 None if part.kind != PartKind::Text => {
                     say!("  [{}: unavailable]", word(&part.kind))?
                 }

@@ -37,6 +37,9 @@ pub(crate) trait Backend: Send + Sync {
         refusals: Vec<Option<String>>,
     ) -> Answer<'a, Arrivals>;
 
+    /// `text` with the plugin's secrets masked.
+    fn scrub(&self, text: String) -> String;
+
     fn send_text(&self, message: OutgoingText) -> Answer<'_, Receipt>;
 
     fn send_media(&self, message: OutgoingMedia) -> Answer<'_, Receipt>;

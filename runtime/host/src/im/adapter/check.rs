@@ -99,7 +99,7 @@ fn metadata(message: &Message) -> Checked {
 
 fn part(Part { kind, text, media, .. }: &Part) -> Checked {
     match (kind, media) {
-        (PartKind::Text, _) => {
+        (PartKind::Text | PartKind::Quote, _) => {
             require(text.is_some() && media.is_none(), "gave a text part with media or no text")
         }
         (_, Some(media)) => {

@@ -88,12 +88,25 @@ impl Backend for Component {
         })
     }
 
+    fn scrub(&self, mut text: String) -> String {
+        self.opened.scrub(&mut text);
+        text
+    }
+
     fn send_text(&self, message: OutgoingText) -> Answer<'_, Receipt> {
         self.deliver(|guest| Box::pin(guest.send_text(message)))
     }
 
-    fn send_media(&self, message: OutgoingMedia) -> Answer<'_, Receipt> {
-        self.deliver(|guest| Box::pin(guest.send_media(message)))
+    fn send_media(&self, mut message: OutgoingMedia) -> Answer<'_, Receipt> {
+        let opened = self.opened.clone();
+        let scrubbing = tokio::task::spawn_blocking(move || {
+            message.media.bytes = opened.scrub_bytes(message.media.bytes);
+            message
+        });
+        Box::pin(async {
+            let message = scrubbing.await.map_err(|error| error.to_string())?;
+            self.deliver(|guest| Box::pin(guest.send_media(message))).await
+        })
     }
 
     fn answer_callback(&self, query_id: String) -> Answer<'_, ()> {

@@ -131,6 +131,11 @@ impl Adapter {
         }
     }
 
+    /// An agent may have read the adapter's token, which neither the adapter nor the chat may get.
+    pub fn scrub(&self, text: String) -> String {
+        self.backend.scrub(text)
+    }
+
     /// Whatever goes wrong, the platform may have taken it.
     pub async fn send(&self, piece: Piece) -> Receipt {
         let answer = match piece {

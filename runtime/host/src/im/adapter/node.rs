@@ -104,9 +104,13 @@ impl Node {
         if message.parts.len() > check::MAX_PARTS || message.parts.iter().any(|it| it.too_large) {
             return Ok(());
         }
-        if !self.host.0.may_be_bound(&self.id, &message.identity.chat_id) {
+        if !self.host.0.may_be_bound(&self.id, &message.identity) {
             // A stranger's files must not hold up the chats that are bound.
-            for part in message.parts.iter_mut().filter(|part| part.kind != PartKind::Text) {
+            for part in message
+                .parts
+                .iter_mut()
+                .filter(|part| ![PartKind::Text, PartKind::Quote].contains(&part.kind))
+            {
                 part.media
                     .take()
                     .inspect(|_| part.text = Some("its chat was not bound yet".into()));
@@ -170,6 +174,10 @@ impl Backend for Node {
             }
             Ok(arrivals)
         })
+    }
+
+    fn scrub(&self, text: String) -> String {
+        self.run.peer.filter.text(text)
     }
 
     fn send_text(&self, message: OutgoingText) -> Answer<'_, Receipt> {

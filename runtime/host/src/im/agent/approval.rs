@@ -10,6 +10,7 @@ use tokio::time::timeout;
 
 use super::notices::notify;
 use crate::im::outbound::Item;
+use crate::im::questions::{CODE_BYTES, VERDICTS};
 use crate::im::{Hub, SendReceipt, Turn};
 
 /// A longer request is refused and not cut, as its end could hold anything.
@@ -65,8 +66,8 @@ impl<'a> Approver<'a> {
             }
             return false;
         };
-        let code = hex::encode(crate::home::random::<5>());
-        let [allow, deny] = ["allow", "deny"].map(|verb| format!("{verb} {code}"));
+        let code = hex::encode(crate::home::random::<CODE_BYTES>());
+        let [allow, deny] = VERDICTS.map(|verb| format!("{verb} {code}"));
         let text = format!(
             "The agent asks for permission:\n{request}\nAnswer \"{allow}\" for this once, or \"{deny}\"."
         );

@@ -3,7 +3,7 @@
 use plugpen_acp::Part;
 use url::Url;
 
-use crate::im::{PromptPart, Turn};
+use crate::im::{PartKind, PromptPart, Turn};
 
 /// Of the images that one prompt holds. Later ones go as links.
 const MAX_IMAGE_BYTES: u64 = 16 << 20;
@@ -12,7 +12,10 @@ const MAX_IMAGE_BYTES: u64 = 16 << 20;
 pub(super) async fn of(turn: &Turn, takes_image: impl Fn(&str) -> bool) -> Vec<Part> {
     let (mut parts, mut room) = (Vec::new(), MAX_IMAGE_BYTES);
     // Some agents paste a linked file into the prompt, where it could pass for the user's words.
-    let may_link = turn.messages.iter().all(|message| turn.binding.is_users(&message.identity));
+    let may_link = turn.messages.iter().all(|message| {
+        turn.binding.is_users(&message.identity)
+            && message.parts.iter().all(|part| part.kind != PartKind::Quote)
+    });
     for part in turn.parts.iter().cloned() {
         match part {
             PromptPart::Text(text) => parts.push(Part::Text(text)),

@@ -114,6 +114,7 @@ impl Hub {
         let (live, binding) = self.current(binding, PATIENCE).await.map_err(Error::Invalid)?;
         let (definition, account, binding) =
             (live.adapter.definition.clone(), live.account.clone(), &binding);
+        let item = &Item { text: live.adapter.scrub(item.text.clone()), ..item.clone() };
         drop(live);
         receipts.extend(pieces::lacking(&definition, item));
         if !receipts.is_empty() {

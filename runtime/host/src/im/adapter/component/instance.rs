@@ -53,6 +53,10 @@ impl Opened {
         *words = self.capabilities.network.scrubbed(std::mem::take(words));
     }
 
+    pub fn scrub_bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
+        self.capabilities.network.scrubbed_bytes(bytes)
+    }
+
     fn write_log(&self, journal: &Journal) {
         let log = self.capabilities.network.scrubbed(journal.take_log());
         self.entry.plugin.write_log(Timestamp::now(), &self.label, &log);
@@ -109,7 +113,7 @@ impl Instance {
         let (journal, started) = (Arc::<Journal>::default(), Instant::now());
         let Opened { program, capabilities, id, .. } = &*opened;
         let asked = opened.clone();
-        let is_bound = Arc::new(move |chat: &str| asked.host.0.may_be_bound(&asked.id, chat));
+        let is_bound = Arc::new(move |from: &_| asked.host.0.may_be_bound(&asked.id, from));
         Self {
             guest: Guest::new(
                 program.clone(),
