@@ -88,7 +88,7 @@ impl Shared {
     pub(crate) async fn ask_hub(&self, request: Value, started: bool) -> Result<Option<Value>> {
         let link = match started {
             true => Some(self.reach_daemon(Stay::WhileNeeded).await?),
-            false => self.daemon_link(),
+            false => self.sound_daemon_link().await,
         };
         let Some(link) = link else { return Ok(None) };
         let answer = link.request("im", json!({"request": request}), None).await;
@@ -114,15 +114,27 @@ impl Shared {
         kept.clone()
     }
 
+    /// Like [`daemon_link`](Self::daemon_link). One that is ending may still take a connection, so a
+    /// new one is tried before it is given a request that could not be repeated.
+    async fn sound_daemon_link(&self) -> Option<Link> {
+        let kept = self.daemon.lock().clone().filter(|link| link.peer.why_closed().is_none());
+        if kept.is_some() {
+            return kept;
+        }
+        let link = self.daemon_link()?;
+        timeout(PATIENCE, link.request("ping", json!({}), None)).await.ok();
+        link.peer.why_closed().is_none().then_some(link)
+    }
+
     async fn reach_daemon(&self, stay: Stay) -> Result<Link> {
-        if let Some(link) = self.daemon_link() {
+        if let Some(link) = self.sound_daemon_link().await {
             return Ok(link);
         }
         self.launch_daemon(stay)?;
         let began = Instant::now();
         while began.elapsed() < PATIENCE {
             sleep(RETRY).await;
-            if let Some(link) = self.daemon_link() {
+            if let Some(link) = self.sound_daemon_link().await {
                 return Ok(link);
             }
         }
@@ -193,7 +205,7 @@ impl Host {
 
     /// `None` if it is not running. Asking never starts it.
     pub async fn daemon_status(&self) -> Result<Option<DaemonStatus>> {
-        let Some(link) = self.0.daemon_link() else { return Ok(None) };
+        let Some(link) = self.0.sound_daemon_link().await else { return Ok(None) };
         let status = serde_json::from_value(link.ask("status").await?);
         status
             .map_err(|error| Error::Invalid(format!("the daemon's status cannot be read: {error}")))

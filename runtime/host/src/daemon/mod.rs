@@ -9,6 +9,7 @@
 //! | `use` | Passes `method` and `params` to the Node entry of `plugin`, if its copy has `digest` |
 //! | `im` | Passes `request` to the chats' hub |
 //! | `status` | Returns a [`DaemonStatus`] |
+//! | `ping` | Nothing |
 //! | `stay` | Keeps the daemon until it is stopped |
 //! | `stop` | Stops the daemon |
 //!

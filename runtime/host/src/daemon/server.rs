@@ -198,7 +198,7 @@ impl Daemon {
         let failed = |words: String| Stop(Status::Failed, words);
         match method {
             // Any release can stop any other.
-            "stop" => Ok(Value::Null),
+            "stop" | "ping" => Ok(Value::Null),
             _ if params["protocol"] != PROTOCOL => Err(failed(
                 "the daemon is of another release; end it with `plugpen daemon stop`".into(),
             )),
