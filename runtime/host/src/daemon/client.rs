@@ -65,6 +65,14 @@ impl Link {
         let answer = answer.unwrap_or_else(|_| Err(Fault::Broken("does not answer".into())));
         answer.map_err(|fault| Error::Invalid(format!("the daemon {fault}")))
     }
+
+    /// `None` if the daemon ends first, as one that is not needed does by itself.
+    async fn ask_unless_ended(&self, method: &str) -> Result<Option<Value>> {
+        match self.ask(method).await {
+            Err(_) if self.peer.why_closed().is_some() => Ok(None),
+            answer => answer.map(Some),
+        }
+    }
 }
 
 impl Shared {
@@ -88,10 +96,13 @@ impl Shared {
     pub(crate) async fn ask_hub(&self, request: Value, started: bool) -> Result<Option<Value>> {
         let link = match started {
             true => Some(self.reach_daemon(Stay::WhileNeeded).await?),
-            false => self.sound_daemon_link().await,
+            false => self.daemon_link(),
         };
         let Some(link) = link else { return Ok(None) };
         let answer = link.request("im", json!({"request": request}), None).await;
+        if answer.is_err() && !started && link.peer.why_closed().is_some() {
+            return Ok(None);
+        }
         answer.map(Some).map_err(|fault| match fault {
             Fault::Answered(_, words) => Error::Invalid(words),
             other => Error::Invalid(format!(
@@ -181,7 +192,11 @@ impl Shared {
 impl Host {
     /// Starts the daemon, unless it is running, and keeps it until it is stopped.
     pub async fn start_daemon(&self) -> Result<()> {
-        self.0.reach_daemon(Stay::UntilStopped).await?.ask("stay").await.map(drop)
+        let stay = || async { self.0.reach_daemon(Stay::UntilStopped).await };
+        match stay().await?.ask_unless_ended("stay").await? {
+            Some(_) => Ok(()),
+            None => stay().await?.ask("stay").await.map(drop),
+        }
     }
 
     /// Starts the daemon in the background if it is not running, and an App is on anywhere or an IM
@@ -205,16 +220,16 @@ impl Host {
 
     /// `None` if it is not running. Asking never starts it.
     pub async fn daemon_status(&self) -> Result<Option<DaemonStatus>> {
-        let Some(link) = self.0.sound_daemon_link().await else { return Ok(None) };
-        let status = serde_json::from_value(link.ask("status").await?);
-        status
+        let Some(link) = self.0.daemon_link() else { return Ok(None) };
+        let Some(status) = link.ask_unless_ended("status").await? else { return Ok(None) };
+        serde_json::from_value(status)
             .map_err(|error| Error::Invalid(format!("the daemon's status cannot be read: {error}")))
     }
 
     /// Returns once its Apps are deactivated and it has ended, and says whether it was running.
     pub async fn stop_daemon(&self) -> Result<bool> {
         let Some(link) = self.0.daemon_link() else { return Ok(false) };
-        link.ask("stop").await?;
+        link.ask_unless_ended("stop").await?;
         let (path, began) = (self.0.home.daemon_lock(), Instant::now());
         let lock = File::open(&path).doing("open", &path)?;
         // Something that needs an App may have started the next one already.
