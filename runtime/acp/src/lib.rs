@@ -14,7 +14,7 @@ use std::time::Duration;
 
 pub use self::agent::{Agent, Server};
 pub use self::answer::{Answer, Ending};
-pub use self::link::Wire;
+pub use self::link::{Wire, whole_characters};
 pub use self::permission::Permission;
 pub use self::prompt::Part;
 

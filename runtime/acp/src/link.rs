@@ -154,9 +154,9 @@ fn failure(error: &RawJsonRpcError) -> Error {
     Error::Failed(words)
 }
 
-/// JavaScript that cuts a text inside an emoji writes half of it, which JSON's readers refuse. If
-/// that message were skipped, the agent could wait for ever for its answer.
-fn whole_characters(line: &[u8]) -> String {
+/// A line of JSON with each half of an emoji replaced. JavaScript leaves one in text that it cuts,
+/// and JSON's readers refuse it. If that message were skipped, a request could wait for ever.
+pub fn whole_characters(line: &[u8]) -> String {
     let mut line = String::from_utf8_lossy(line).into_owned();
     let unit = |line: &str, at: usize| {
         u16::from_str_radix(line.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()

@@ -120,7 +120,6 @@ impl Host {
         .await
     }
 
-    /// Reading a large session must not hold up a server's other calls.
     fn session_to_continue(&self, id: &str) -> Result<Stored> {
         let stored = self.conversation(id, None)?;
         match stored.conversation.mode {

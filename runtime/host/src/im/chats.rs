@@ -154,10 +154,7 @@ impl AdapterId {
 
 impl Entry {
     pub(super) fn im_adapters(&self) -> &[ImAdapter] {
-        match self.node() {
-            Some((kiki, _)) => &kiki.im_adapters,
-            None => self.plugin.extension().map_or(&[], |extension| &extension.im_adapters),
-        }
+        self.plugin.package().map_or(&[], |package| package.manifest.im_adapters())
     }
 }
 

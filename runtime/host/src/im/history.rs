@@ -4,6 +4,7 @@ use plugpen_sandbox::im::{Coverage, HistoryEnd, HistoryRequest};
 use serde::{Deserialize, Serialize};
 
 use super::hub::Request;
+use super::outbound::PATIENCE;
 use super::store::Store;
 use super::{Audience, ChatMessage, ChatRecord, Hub};
 use crate::Host;
@@ -12,7 +13,6 @@ use crate::error::{Error, Result};
 pub(super) const MAX_PLATFORM_PAGE: u32 = 50;
 const MAX_PAGE: u32 = 1_000_000;
 const DEFAULT_PAGE: u32 = 20;
-const PATIENCE: std::time::Duration = std::time::Duration::from_secs(20);
 
 /// Which messages to read.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! JSON-RPC messages to and from a server.
 
+use plugpen_acp::whole_characters;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -49,8 +50,9 @@ pub(super) struct Incoming {
 /// The message or the batch in `bytes`. `None` if it is neither.
 pub(super) fn parse(bytes: &[u8]) -> Option<Vec<Incoming>> {
     read(bytes).or_else(|| {
-        let mended = mend(&String::from_utf8_lossy(bytes));
-        read(mended.as_bytes()).or_else(|| unreadable_answer(&mended))
+        let mended = whole_characters(bytes);
+        let mended = mended.trim_start_matches('\u{FEFF}');
+        read(mended.as_bytes()).or_else(|| unreadable_answer(mended))
     })
 }
 
@@ -60,27 +62,6 @@ fn read(bytes: &[u8]) -> Option<Vec<Incoming>> {
         b'[' => serde_json::from_slice(bytes).ok(),
         _ => None,
     }
-}
-
-/// Drops a byte-order mark, and replaces the half of an emoji that JavaScript leaves in cut text.
-fn mend(text: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::new(), text.trim_start_matches('\u{FEFF}'));
-    while let Some(at) = rest.find('\\') {
-        mended.push_str(&rest[..at]);
-        rest = &rest[at..];
-        let (kept, used) = match unit(rest) {
-            Some(0xD800..0xDC00) if matches!(unit(&rest[6..]), Some(0xDC00..0xE000)) => {
-                (&rest[..12], 12)
-            }
-            Some(0xD800..0xE000) => ("\u{FFFD}", 6),
-            _ if rest.starts_with("\\\\") => (&rest[..2], 2),
-            _ => (&rest[..1], 1),
-        };
-        mended.push_str(kept);
-        rest = &rest[used..];
-    }
-    mended + rest
 }
 
 /// An error in place of an answer that is nested too deeply, so that its call does not wait on.

@@ -4,14 +4,11 @@
 //! for `im list` and the log.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use plugpen_acp::{Answer, Ending};
 
-use crate::im::outbound::{Item, Sending};
+use crate::im::outbound::{Item, PATIENCE, Sending};
 use crate::im::{Hub, Turn};
-
-const NOTICE_PATIENCE: Duration = Duration::from_secs(20);
 
 pub(super) const CANNOT_START: &str = "The agent cannot start. Messages are kept until it does.";
 pub(super) const INTERRUPTED: &str = "The agent was interrupted, and may have done a part of the work. Write again to have it go on.";
@@ -23,7 +20,7 @@ pub(super) const GIVEN_UP: &str =
 /// Says something that does not end the turn, and that nothing depends on.
 pub(super) async fn notify(hub: &Arc<Hub>, turn: &Turn, words: &str) {
     let sending = turn.sending(Item::text(words), "notice", false);
-    hub.send(Sending { patience: NOTICE_PATIENCE, ..sending }).await.ok();
+    hub.send(Sending { patience: PATIENCE, ..sending }).await.ok();
 }
 
 /// Empty if there is nothing to say, as when the agent has answered with `SendMessage`.

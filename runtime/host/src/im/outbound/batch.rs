@@ -18,9 +18,10 @@ type Receipts = Vec<MessageReceipt>;
 
 impl Sending {
     pub(super) fn key(&self) -> Option<RequestKey> {
+        let request = self.request_id.clone()?;
         let payload = json!([self.channels, self.items]).to_string();
         Some(RequestKey {
-            request: self.request_id.clone()?,
+            request,
             owner: self.owner.clone(),
             session: self.session.clone(),
             payload: Digest::of(payload.as_bytes()).to_string(),

@@ -216,10 +216,9 @@ impl Hub {
         ids: Vec<String>,
     ) {
         let text = if let Piece::Text(text) = piece { Some(text) } else { None };
-        let edited = text.and_then(|text| text.message_id.clone());
         let message = ChatMessage {
-            edited: edited.is_some(),
-            source_message_id: edited.or(ids.into_iter().next()),
+            edited: false,
+            source_message_id: ids.into_iter().next(),
             identity: Identity {
                 sender_id: account.id.clone(),
                 sender_name: None,

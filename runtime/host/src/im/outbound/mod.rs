@@ -23,7 +23,7 @@ use super::{Binding, ChatFile, Chats};
 use crate::error::{Error, Result};
 
 /// Long enough for the daemon and an adapter to start.
-const PATIENCE: Duration = Duration::from_secs(20);
+pub(super) const PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Sending {
@@ -52,8 +52,6 @@ pub(crate) struct Item {
     /// Left out where the adapter has none, so the text must do without them.
     #[serde(skip)]
     pub buttons: Vec<Button>,
-    /// The message that it is an edit of.
-    pub replaces: Option<String>,
 }
 
 impl Item {

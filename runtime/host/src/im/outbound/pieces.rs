@@ -25,7 +25,6 @@ pub(super) fn lacking(adapter: &ImAdapter, item: &Item) -> Vec<Receipt> {
             !item.mention_ids.is_empty(),
             has_text && adapter.supports_mentions == Some(true),
         ),
-        ("edit", item.replaces.is_some(), adapter.supports_edit == Some(true)),
     ];
     let lacking = needs.into_iter().filter(|(_, is_needed, has)| *is_needed && !has);
     lacking.map(|(what, ..)| unsupported(what)).collect()
@@ -52,8 +51,7 @@ pub(super) fn texts(
         })
         .collect();
     if let Some(first) = texts.first_mut() {
-        (first.message_id, first.reply_to_message_id) =
-            (item.replaces.clone(), item.reply_to.clone());
+        first.reply_to_message_id.clone_from(&item.reply_to);
         first.mention_ids.clone_from(&item.mention_ids);
     }
     if let Some(last) = texts.last_mut().filter(|_| adapter.supports_buttons == Some(true)) {
