@@ -1,0 +1,4 @@
+// The folders that the host gives a plugin. The build uses this too.
+
+export const PACKAGE = "/.plugpen/package";
+export const STORAGE = "/.plugpen/storage";

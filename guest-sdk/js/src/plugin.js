@@ -1,0 +1,23 @@
+// Registers an entry's contributions during the build, and makes the component's exports of them.
+
+import { askBuilder, finishBuilding } from "./builder.js";
+import { withStack } from "./errors.js";
+import { runHook } from "./hooks.js";
+import { api, definitions } from "./registry.js";
+import { callTool } from "./tools.js";
+
+/** @param {{ register?: (api: import("./index.js").Api) => unknown }} entry */
+export async function load(entry) {
+  try {
+    if (typeof entry.register !== "function") throw new TypeError("the entry has no `register`; write `export function register(api)`");
+    await entry.register(api);
+  } catch (error) {
+    askBuilder("failed", withStack(error));
+  }
+  const { tools, hooks, settings } = askBuilder("registered", definitions());
+  finishBuilding();
+  return {
+    tools: { describe: () => JSON.stringify({ tools, settings }), call: callTool },
+    hooks: { describe: () => JSON.stringify({ hooks, settings }), run: runHook },
+  };
+}
