@@ -1,0 +1,41 @@
+"""Arguments that name a file or folder, and the two folders that belong to a plugin."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+from . import _host
+
+
+@dataclass(frozen=True)
+class Access:
+    """What a call may do with the path in one of its arguments."""
+
+    operation: str
+    recursive: bool = False
+
+    def definition(self, argument: str) -> dict[str, object]:
+        entry = {"kind": "file", "operation": self.operation, "path": f"$.{argument}"}
+        return {**entry, "recursive": True} if self.recursive else {**entry}
+
+
+ReadFile: TypeAlias = Annotated[Path, Access("read")]
+"""A file that the tool may read during this call."""
+WriteFile: TypeAlias = Annotated[Path, Access("write")]
+"""A file that the tool may create or replace during this call."""
+ReadWriteFile: TypeAlias = Annotated[Path, Access("readwrite")]
+"""A file that the tool may read and change during this call."""
+ReadFolder: TypeAlias = Annotated[Path, Access("read", recursive=True)]
+"""A folder beneath which the tool may read during this call."""
+WriteFolder: TypeAlias = Annotated[Path, Access("write", recursive=True)]
+"""A folder beneath which the tool may write during this call."""
+
+
+def package_dir() -> Path:
+    """The plugin's own package, which every call can read."""
+    return Path(_host.PACKAGE_FOLDER)
+
+
+def storage_dir() -> Path:
+    """The plugin's private folder, which outlives calls. It needs `permissions.storage`."""
+    return Path("/.plugpen/storage")
