@@ -26,20 +26,7 @@ class Project:
             document = tomllib.loads((folder / "pyproject.toml").read_text("utf-8-sig"))
         except (OSError, ValueError) as error:
             raise BuildError(f"pyproject.toml cannot be read: {error}") from None
-        match document.get("tool", {}).get("plugpen", {"module": "plugin"}):
-            case {"module": str(module), **others} if module.isidentifier() and not others:
-                pass
-            case _:
-                raise BuildError(
-                    "pyproject.toml: [tool.plugpen] takes only `module`, the name of a module or "
-                    'package beside that file, as in module = "plugin"'
-                )
-        dependencies = document.get("project", {}).get("dependencies", [])
-        if not isinstance(dependencies, list) or not all(
-            isinstance(it, str) for it in dependencies
-        ):
-            raise BuildError('pyproject.toml: `dependencies` must be a list, as in ["idna==3.10"]')
-        return cls(folder, module, dependencies)
+        return cls(folder, _module(document), _dependencies(document))
 
     def sources(self) -> list[Path]:
         """The plugin's module and those that it names. No other file can reach the component."""
@@ -64,6 +51,30 @@ class Project:
             if file.is_file()
             and not any(it[0] == "." for it in file.relative_to(self.folder).parts)
         ]
+
+
+def _module(document: dict[str, object]) -> str:
+    match document:
+        case {"tool": {"plugpen": {"module": str(name), **rest}}} if (
+            name.isidentifier() and not rest
+        ):
+            return name
+        case {"tool": {"plugpen": table}} if table:
+            raise BuildError(
+                "pyproject.toml: [tool.plugpen] takes only `module`, the name of a module or "
+                'package beside that file, as in module = "plugin"'
+            )
+    return "plugin"
+
+
+def _dependencies(document: dict[str, object]) -> list[str]:
+    project = document.get("project", {})
+    listed = project.get("dependencies", []) if isinstance(project, dict) else None
+    if isinstance(listed, list) and all(isinstance(it, str) for it in listed):
+        return listed
+    raise BuildError(
+        'pyproject.toml: [project] `dependencies` must be a list, as in ["idna==3.10"]'
+    )
 
 
 def _imported_names(file: Path) -> set[str]:

@@ -15,8 +15,12 @@ class Access:
     recursive: bool = False
 
     def definition(self, argument: str) -> dict[str, object]:
-        entry = {"kind": "file", "operation": self.operation, "path": f"$.{argument}"}
-        return {**entry, "recursive": True} if self.recursive else {**entry}
+        entry: dict[str, object] = {
+            "kind": "file",
+            "operation": self.operation,
+            "path": f"$.{argument}",
+        }
+        return {**entry, "recursive": True} if self.recursive else entry
 
 
 ReadFile: TypeAlias = Annotated[Path, Access("read")]

@@ -4,7 +4,6 @@ import inspect
 import re
 import typing
 from collections.abc import Callable
-from dataclasses import MISSING
 from textwrap import dedent
 
 from ._errors import DefinitionError
@@ -39,8 +38,8 @@ def parameters_of(function: Function) -> list[Member]:
             raise DefinitionError(f"`{name}` must be one named parameter, without `*` or `/`")
         if name not in hints:
             raise DefinitionError(f"`{name}` needs a type hint, as in `{name}: str`")
-        default = MISSING if parameter.default is parameter.empty else parameter.default
-        members.append(Member(name, hints[name], default, description=descriptions.pop(name, None)))
+        description = descriptions.pop(name, None)
+        members.append(Member(name, hints[name], parameter.default, description=description))
     if descriptions:
         stray = next(iter(descriptions))
         raise DefinitionError(f"the docstring describes `{stray}`, which is not a parameter")

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Self, dataclass_transform
 
 from . import _host
@@ -12,6 +11,7 @@ from ._shapes import Json, Record, Secret, Shape, fields_of
 _KEYWORDS = {"type", "title", "description", "default", "enum", "minimum", "maximum"}
 
 registered: list[type] = []
+_records: dict[type, Record] = {}
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(field,))
@@ -37,9 +37,11 @@ class Settings:
         return cls(**values)
 
 
-@cache
 def _record_of(cls: type) -> Record:
-    return Record(fields_of(cls))
+    """Made on first use, when the hints can name what is defined further down."""
+    if cls not in _records:
+        _records[cls] = Record(fields_of(cls))
+    return _records[cls]
 
 
 def definition(cls: type) -> Json:

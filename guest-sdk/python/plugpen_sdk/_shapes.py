@@ -5,6 +5,7 @@ before the plugin sees it, so decoding only converts.
 """
 
 import dataclasses
+import inspect
 import json
 import typing
 from collections import abc
@@ -21,6 +22,8 @@ from ._output import to_json
 
 Json = dict[str, Any]
 Decoder = Callable[[Any], Any]
+
+_NO_DEFAULT = inspect.Parameter.empty
 
 _JSON_TYPES: dict[object, str] = {
     str: "string",
@@ -86,7 +89,7 @@ class Member:
 
     name: str
     hint: object
-    default: object = MISSING
+    default: object = _NO_DEFAULT
     may_be_absent: bool = False
     description: str | None = None
 
@@ -106,12 +109,12 @@ class Record:
         schema = dict(shape.schema)
         if member.description:
             schema["description"] = member.description
-        if member.default is MISSING and not member.may_be_absent:
+        if member.default is _NO_DEFAULT and not member.may_be_absent:
             if shape.allows_none:
                 self._implied[member.name] = None
             else:
                 self.required.append(member.name)
-        elif member.default is not MISSING and member.default is not None:
+        elif member.default is not _NO_DEFAULT and member.default is not None:
             if shape.access or shape.secret:
                 raise DefinitionError("a file or a secret can have no default but `None`")
             try:
@@ -139,7 +142,12 @@ def fields_of(cls: type) -> list[Member]:
     hints = typing.get_type_hints(cls, include_extras=True)
     if dataclasses.is_dataclass(cls):
         return [
-            Member(field.name, hints[field.name], field.default, field.default_factory != MISSING)
+            Member(
+                field.name,
+                hints[field.name],
+                _NO_DEFAULT if field.default is MISSING else field.default,
+                may_be_absent=field.default_factory is not MISSING,
+            )
             for field in dataclasses.fields(cls)
             if field.init
         ]
@@ -226,8 +234,6 @@ def _nested(hint: object, enclosing: tuple[type, ...]) -> Shape:
 
 
 def _array(collect: Decoder, item: Shape) -> Shape:
-    if collect is list and item.decode is _unchanged:
-        return Shape({"type": "array", "items": item.schema})
     schema = {"type": "array", "items": item.schema}
     return Shape(schema, lambda values: collect(map(item.decode, values)))
 

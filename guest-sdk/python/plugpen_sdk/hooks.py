@@ -101,8 +101,8 @@ class Hook:
     def run(self, payload: str) -> Verdict:
         sent = json.loads(payload)
         values = {name: sent[name] for name in self._fields if sent.get(name) is not None}
-        folders = {name: Path(values[name]) for name in ("cwd", "workspace") if name in values}
-        verdict = self.function(self.event(**{**values, **folders, "payload": sent}))
+        values.update({it: Path(sent.get(it) or "") for it in ("cwd", "workspace")}, payload=sent)
+        verdict = self.function(self.event(**values))
         if verdict is None or isinstance(verdict, (Block, AddContext)):
             return verdict
         raise TypeError(f"a hook returns None, Block(reason) or AddContext(text), not {verdict!r}")

@@ -118,16 +118,19 @@ def request(method: str, url: str, **options: Unpack[Options]) -> Response:
 def send(request: Request) -> Response:
     """Send a request as it is, and follow its redirects."""
     for _ in range(_MAX_REDIRECTS + 1):
-        _check_url(request.url)
+        _check(request.url)
         response = _host.current.exchange(request)
         location = response.headers.get("location")
         if response.status not in (301, 302, 303, 307, 308) or location is None:
             return response
-        request = _redirected(request, response.status, urljoin(request.url, location))
+        try:
+            request = _redirected(request, response.status, urljoin(request.url, location))
+        except ValueError:
+            raise Error(f"{request.url} redirects to the invalid URL {location!r}") from None
     raise Error(f"stopped after {_MAX_REDIRECTS} redirects, at {request.url}")
 
 
-def _check_url(url: str) -> None:
+def _check(url: str) -> None:
     parts = urlsplit(url)
     if parts.scheme not in _DEFAULT_PORTS or not parts.hostname:
         raise Error(f"{url!r} is not a full URL, such as 'https://example.com/'")

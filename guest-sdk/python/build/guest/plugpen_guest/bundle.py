@@ -5,12 +5,15 @@ a call nothing, so the archive is free until it is used.
 """
 
 import linecache
+import mimetypes
 import sys
 import zipfile
+import zoneinfo
 from collections.abc import Iterator, Sequence
-from importlib.abc import MetaPathFinder, SourceLoader
+from importlib.abc import InspectLoader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.resources.abc import Traversable, TraversableResources
+from importlib.util import decode_source
 from io import BytesIO
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -40,10 +43,12 @@ class Bundle(MetaPathFinder):
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
 
     def close_off_files(self) -> None:
-        """In a call, a search of the build's folders would show up as refused reads."""
+        """In a call, a search of the build's or the system's folders would show up as refused reads."""
         sys.meta_path.remove(PathFinder)
         sys.path.clear()
         sys.path_importer_cache.clear()
+        zoneinfo.reset_tzpath([])
+        mimetypes.knownfiles = []
         linecache.clearcache()
         linecache.updatecache = lambda filename, module_globals=None: []
 
@@ -65,7 +70,7 @@ class Bundle(MetaPathFinder):
         return None
 
 
-class Loader(SourceLoader, TraversableResources):
+class Loader(InspectLoader, TraversableResources):
     def __init__(self, archive: zipfile.ZipFile, file: str) -> None:
         self._archive = archive
         self._file = file
@@ -77,8 +82,8 @@ class Loader(SourceLoader, TraversableResources):
     def is_in_project(self) -> bool:
         return self._file.startswith(PACKAGE_FOLDER)
 
-    def get_filename(self, fullname: str) -> str:
-        return self._file
+    def get_source(self, fullname: str) -> str:
+        return decode_source(self.source())
 
     def get_data(self, path: str) -> bytes:
         return zipfile.Path(self._archive, path[1:]).read_bytes()

@@ -1,0 +1,1 @@
+"""Run from guest-sdk/python with `python -m unittest`, where requirements.txt is installed."""
