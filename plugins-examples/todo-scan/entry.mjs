@@ -1,14 +1,6 @@
 import { readFile, readdir, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 
-/**
- * @typedef {object} Context
- * @property {{ markers?: string }} settings
- * @property {string} workspaceRoot
- * @property {AbortSignal} signal
- * @property {(update: { kind: "status", text: string }) => void} progress
- */
-
 const MAX_FILE_BYTES = 8 << 20;
 const SKIPPED = new Set(["node_modules", "target"]);
 
@@ -29,30 +21,34 @@ async function* filesIn(folder) {
   }
 }
 
-/** @type {(args: { path: string }, context: Context) => Promise<{ output: string }>} */
+/** @type {import("plugpen").Execute<{ path: string }>} */
 async function scan({ path }, context) {
-  /** @type {string} An entry gets only what the user saved, and never a default. */
+  /** @type {string} A Node entry gets only what the user saved, and never a default. */
   const listed = context.settings.markers ?? settings.schema.properties.markers.default;
-  const markers = new Set(listed.split(/[\s,]+/).filter(Boolean));
+  const markers = listed.split(/[\s,]+/).filter(Boolean);
+  /** @type {(text: string) => boolean} Far quicker than splitting it into words. */
+  const mayBeMarked = (text) => markers.some((marker) => text.includes(marker));
   const found = [];
   for await (const file of (await stat(path)).isDirectory() ? filesIn(path) : [path]) {
     context.signal.throwIfAborted();
-    const name = relative(context.workspaceRoot, file);
+    const name = relative(context.workspaceRoot ?? ".", file);
     context.progress({ kind: "status", text: name });
     if ((await stat(file)).size > MAX_FILE_BYTES) {
       found.push(`${name}: not read, as it is over ${MAX_FILE_BYTES >> 20} MiB`);
       continue;
     }
     const text = await readFile(file, "utf8");
-    for (const [index, line] of text.includes("\0") ? [] : text.split("\n").entries()) {
+    if (text.includes("\0") || !mayBeMarked(text)) continue;
+    for (const [index, line] of text.split("\n").entries()) {
+      if (!mayBeMarked(line)) continue;
       const words = line.split(/[^\p{L}\p{N}_]+/u);
-      if (words.some((word) => markers.has(word))) found.push(`${name}:${index + 1}: ${line.trim()}`);
+      if (words.some((word) => markers.includes(word))) found.push(`${name}:${index + 1}: ${line.trim()}`);
     }
   }
   return { output: found.join("\n") || "Nothing is marked." };
 }
 
-/** @param {{ registerTool: (definition: object, execute: typeof scan) => void }} api */
+/** @param {import("plugpen").Api} api */
 export function register(api) {
   api.registerTool(tools[0], scan);
 }

@@ -6,7 +6,7 @@ import { decode } from "@jridgewell/sourcemap-codec";
 import { rolldown } from "rolldown";
 import { transformSync } from "rolldown/utils";
 import { PACKAGE } from "../src/folders.js";
-import { importsPlugin, isInternal } from "./imports.mjs";
+import { importsPlugin, isInternal, WIT_INTERFACE } from "./imports.mjs";
 import { guestFile, toolchainModule } from "./packages.mjs";
 import { Problem } from "./problem.mjs";
 import { projectPath } from "./project.mjs";
@@ -17,8 +17,6 @@ const { nodeBuiltinPlugin } = await toolchainModule("jco/dist/node-builtins/inde
 const { rewriteUnicodePropertyEscapes } = await toolchainModule("jco/dist/engine-compat.js");
 
 const MAIN = "\0main";
-/** Makes jco's modules ask for the current folder. */
-const WORLD = { imports: [{ namespace: "wasi", package: "cli", interface: "environment", version: { major: 0n, minor: 2n, patch: 12n } }] };
 const TIMERS = ["clearImmediate", "clearInterval", "clearTimeout", "setImmediate", "setInterval", "setTimeout"];
 /** Node's globals, each of which is bundled only if it is used. */
 const GLOBALS = {
@@ -93,7 +91,7 @@ export async function bundle(entry, parts) {
     transform: { target: "esnext", inject: GLOBALS, define: { "process.env.NODE_ENV": '"production"' } },
     experimental: { attachDebugInfo: "none" },
     logLevel: "silent",
-    plugins: [mainPlugin(entry, parts), importsPlugin(problems), nodeBuiltinPlugin(WORLD), ownPathPlugin, unicodePlugin],
+    plugins: [mainPlugin(entry, parts), importsPlugin(problems), nodeBuiltinPlugin(), ownPathPlugin, unicodePlugin],
   });
   const generated = await build
     .generate({ dir: ".", codeSplitting: false, comments: false, sourcemap: "hidden", sourcemapExcludeSources: true })
@@ -104,5 +102,5 @@ export async function bundle(entry, parts) {
   if (problems.length) throw new Problem([...new Set(problems)].join("\n"));
   const [{ code, imports, modules, map }] = generated.output;
   const authorsCode = Object.entries(modules).flatMap(([id, module]) => (isInternal(id) ? [] : module.code)).join("\n");
-  return { code, imports, authorsCode, sourceMap: authorsPart(map) };
+  return { code, imports: imports.filter((/** @type {string} */ name) => WIT_INTERFACE.test(name)), authorsCode, sourceMap: authorsPart(map) };
 }

@@ -6,11 +6,13 @@ import { fileURLToPath } from "node:url";
 import { guestFile, SDK } from "./packages.mjs";
 import { projectPath } from "./project.mjs";
 
+export const WIT_INTERFACE = /^(wasi|plugpen):/;
+
 /** jco has these, and they need nothing but WASI. */
 const FROM_JCO = new Set(
   `assert assert/strict async_hooks buffer crypto diagnostics_channel events fs fs/promises module path path/posix path/win32
   perf_hooks querystring readline readline/promises stream stream/consumers stream/promises string_decoder timers timers/promises
-  url util util/types`.split(/\s+/),
+  util util/types`.split(/\s+/),
 );
 
 /** @type {(name: string) => string} */
@@ -22,6 +24,8 @@ const REPLACED = {
   "node:os": fromUnenv("os"),
   "node:process": guestFile("node/process.js"),
   "node:tty": fromUnenv("tty"),
+  // jco's would replace the engine's URL with half a megabyte of JavaScript.
+  "node:url": fromUnenv("url"),
   "@bytecodealliance/jco-std/wasi/0.2.x/node/24.x.x/fs/host-imports": guestFile("node/files.js"),
 };
 
@@ -61,14 +65,14 @@ export function importsPlugin(problems) {
       if (Object.hasOwn(REPLACED, id) && REPLACED[id] !== importer) return REPLACED[id];
       if (isInternal(importer)) {
         if (id.startsWith("wasi:cli/environment") && importer.startsWith("\0")) return guestFile("node/environment.js");
-        return /^(wasi|plugpen):/.test(id) ? { id, external: true } : null;
+        return WIT_INTERFACE.test(id) ? { id, external: true } : null;
       }
       const isUsable = !isBuiltin(id) || FROM_JCO.has(id.slice("node:".length));
       const found = isUsable && !/^\w{2,}:\/\/|\.node$/.test(id) && (await this.resolve(id, importer, options));
       if (found && !found.external) return found;
-      // A package may do without a module, as by mapping it to nothing in its `browser` field.
+      // An installed package may stand in for a part of Node, and a `browser` field may do without one.
       const substitute = id !== specifier && (await this.resolve(specifier, importer, options));
-      if (substitute?.id?.startsWith("\0rolldown")) return substitute;
+      if (substitute && !substitute.external && !substitute.id.startsWith("\0jco")) return substitute;
       // Packages try for optional ones with `require`, which then throws as it does in Node.
       if (options.kind === "require-call" && !isBuiltin(id) && importer.includes("node_modules")) return null;
       problems.push(`${placeOf(importer, specifier)}: cannot import "${specifier}": ${REFUSALS.find(([names]) => names.test(id))?.[1]}`);

@@ -3,7 +3,6 @@
 import { writeFileSync } from "node:fs";
 import { bundle } from "./bundle.mjs";
 import { settle } from "./definitions.mjs";
-import { engineFor, toComponent } from "./engine.mjs";
 import { load } from "./loading.mjs";
 import { Problem } from "./problem.mjs";
 import { packageFile, readProject } from "./project.mjs";
@@ -26,7 +25,9 @@ async function bundleWhatIsUsed({ entry, sendsMessages }) {
  * The engine is fitted to its exports before the entry can say what it has. So a wrong guess at them is built again.
  * @type {(project: Project, bundled: Bundle & { hasHttp: boolean }, exports: string[]) => Promise<Uint8Array>}
  */
-function componentize(project, bundled, exports) {
+async function componentize(project, bundled, exports) {
+  // It takes a second to load, which a mistake in the source need not wait for.
+  const { engineFor, toComponent } = await import("./engine.mjs");
   const world = { imports: bundled.imports.toSorted(), exports, hasHttp: bundled.hasHttp };
   const engine = engineFor(world);
   /** @type {string[] | undefined} */

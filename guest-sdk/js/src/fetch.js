@@ -13,6 +13,7 @@ const CREDENTIALS = ["authorization", "cookie", "proxy-authorization"];
 
 /** @type {(url: URL, hop: Hop) => Promise<Response>} */
 async function send(url, hop) {
+  if (!/^https?:$/.test(url.protocol)) throw new TypeError(`fetch failed: a plugin can fetch only http: and https: URLs, not ${url.protocol}`);
   hop.signal?.throwIfAborted();
   try {
     return await engineFetch(url.href, hop);
@@ -43,7 +44,9 @@ globalThis.fetch = async function fetch(input, init) {
     const location = mode !== "manual" && REDIRECTS.has(response.status) && response.headers.get("location");
     if (!location) return Object.defineProperty(response, "redirected", { value: redirects > 0 });
     const next = new URL(location, url);
-    if (mode === "error" || !/^https?:$/.test(next.protocol)) throw new TypeError(`fetch failed: unexpected redirect to ${next}`);
+    if (mode === "error") throw new TypeError(`fetch failed: unexpected redirect to ${next}`);
+    // Until its body has been read, a request counts as open.
+    await response.arrayBuffer();
     redirect(hop, response.status, next.origin !== url.origin);
     url = next;
   }

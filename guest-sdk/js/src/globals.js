@@ -23,23 +23,39 @@ for (const level of ["debug", "error", "info", "log", "warn"]) {
     print(...values.map((value) => (value instanceof Error ? withStack(value) : typeof value === "string" ? located(value) : value)));
 }
 
-for (const name of ["queueMicrotask", "setInterval", "setTimeout"]) {
-  const schedule = globals[name];
-  /** @type {(callback: (...values: unknown[]) => void, ...rest: unknown[]) => unknown} */
-  globals[name] = (callback, ...rest) => {
-    /** @param {unknown[]} values */
-    const guarded = (...values) => {
-      try {
-        callback(...values);
-      } catch (error) {
-        if (isBuilding) throw error;
-        fail(error);
-      }
-    };
-    if (name !== "queueMicrotask") refuseWhileBuilding(name);
-    return schedule(guarded, ...rest);
+/** @type {(callback: (...values: unknown[]) => void) => (...values: unknown[]) => void} */
+function failingTheCall(callback) {
+  return (...values) => {
+    try {
+      callback(...values);
+    } catch (error) {
+      if (isBuilding) throw error;
+      fail(error);
+    }
   };
 }
+
+const { queueMicrotask } = globals;
+globals.queueMicrotask = (/** @type {() => void} */ callback) => queueMicrotask(failingTheCall(callback));
+
+for (const name of ["setInterval", "setTimeout"]) {
+  const schedule = globals[name];
+  globals[name] = (/** @type {() => void} */ callback, /** @type {unknown[]} */ ...rest) => {
+    refuseWhileBuilding(name);
+    const id = schedule(failingTheCall(callback), ...rest);
+    // No timer outlives its call, so `ref` and `unref` have nothing to change.
+    return { valueOf: () => id, ref() {}, unref() {} };
+  };
+}
+
+globals.ReadableStream.prototype[Symbol.asyncIterator] = async function* () {
+  const reader = this.getReader();
+  try {
+    for (let next; !(next = await reader.read()).done; ) yield next.value;
+  } finally {
+    await reader.cancel();
+  }
+};
 
 // What these gave during the build would be the same in every call, for every user.
 for (const name of ["getRandomValues", "randomUUID"]) {

@@ -8,8 +8,8 @@
 export const BUNDLE = "bundle.js";
 export const BINDINGS = "bindings.js";
 
-/** A frame as the engine writes it, or a place alone at the start of a line. */
-const FRAME = /^ *(?:([^@\n]*)@)?\/?(bundle\.js|bindings\.js|self-hosted):(\d+):(\d+)(\n?)/gm;
+/** A frame as the engine writes it, or a place alone at the start of a line. `line` marks code from `eval`. */
+const FRAME = /^ *(?:([^@\n]*)@)?\/?(bundle\.js(?: line [^:\n]*)?|bindings\.js|self-hosted):(\d+):(\d+)(\n?)/gm;
 
 /** @type {(map: SourceMap, line: number, column: number) => string | undefined} */
 function locate({ files, lines }, line, column) {

@@ -11,7 +11,9 @@ let settle;
 /** @param {unknown} error */
 export function fail(error) {
   log("error", withStack(error));
-  settle({ tag: "err", val: String(error) });
+  // The engine throws these bare words when the host refuses it more.
+  const advice = error === "out of memory" ? "; the plugin's manifest can raise x-plugpen.limits.memoryMiB" : "";
+  settle({ tag: "err", val: String(error) + advice });
 }
 
 /** @type {<Value>(work: () => Promise<Outcome<Value>>) => Promise<Outcome<Value>>} */

@@ -1,7 +1,9 @@
 // What jco's `node:fs` runs on: `wasi:filesystem` in a call, and the package's files during the build.
 
+import { dirname, resolve } from "node:path";
 import { createWasiFsHost } from "@bytecodealliance/jco-std/wasi/0.2.x/node/26.x.x/vfs/impl/wasi-filesystem";
 import * as preopens from "wasi:filesystem/preopens@0.2.12";
+import { Descriptor } from "wasi:filesystem/types@0.2.12";
 import { askBuilder, isBuilding, refuseWhileBuilding } from "../builder.js";
 import { initialCwd } from "./environment.js";
 
@@ -16,14 +18,52 @@ const MEANINGS = {
   ENOTEMPTY: "directory not empty",
   EPERM: "operation not permitted",
 };
+const R_OK = 4;
+/** The host limits the size of any one value that it is handed. */
+const MAX_WRITE_BYTES = 512 << 10;
 
-/** @type {Record<string, (...values: any[]) => unknown>} */
-const wasi = createWasiFsHost(preopens, initialCwd);
+const { write } = Descriptor.prototype;
+Descriptor.prototype.write = function (/** @type {Uint8Array} */ bytes, /** @type {bigint} */ offset) {
+  let written = 0;
+  while (written < bytes.length) {
+    written += Number(write.call(this, bytes.subarray(written, written + MAX_WRITE_BYTES), offset + BigInt(written)));
+  }
+  return BigInt(written);
+};
+
+/** @type {Record<string, (...values: any[]) => any>} */
+const stock = createWasiFsHost(preopens, initialCwd);
+
+/**
+ * Gives the first folder that it made. jco starts at the root, where the plugin would be refused.
+ * @type {(path: string) => string | undefined}
+ */
+function makeFolders(path) {
+  const folder = { tag: "text", val: path };
+  try {
+    stock.mkdir(folder, {});
+    return path;
+  } catch (/** @type {any} */ error) {
+    if (error.code === "EEXIST" && stock.stat(folder, {})?.fileType === "directory") return undefined;
+    if (error.code !== "ENOENT") throw error;
+    const first = makeFolders(dirname(path));
+    stock.mkdir(folder, {});
+    return first ?? path;
+  }
+}
+
+/** @type {typeof stock} */
+const wasi = {
+  ...stock,
+  access: (path, mode) => stock.access(path, mode & ~R_OK),
+  mkdir: (path, options) => (options.recursive ? makeFolders(resolve(pathOf(path) ?? "")) : stock.mkdir(path, options)),
+};
 
 /** @type {(value: any) => string | undefined} jco gives a path as a variant, or as a variant within one. */
 function pathOf(value) {
   if (value?.tag === "path") return pathOf(value.val);
   if (value?.tag === "file-url") return decodeURIComponent(new URL(value.val).pathname);
+  if (value?.tag === "bytes") return new TextDecoder().decode(value.val);
   return value?.tag === "text" ? value.val : undefined;
 }
 
