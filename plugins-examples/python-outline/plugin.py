@@ -2,6 +2,7 @@
 
 import ast
 import os
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -15,6 +16,9 @@ Node = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 Private = Annotated[bool, "Also list names that start with one underscore."]
 
 FOREIGN_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
+
+# These are about the code that is read, and would fill the log.
+warnings.simplefilter("ignore", SyntaxWarning)
 
 
 @dataclass

@@ -29,7 +29,9 @@ from plugpen_guest.loading import import_plugin
 _Result = TypeVar("_Result")
 _Runnable = TypeVar("_Runnable", Tool, Hook)
 
+# componentize-py mounts the folders that it is given at /0 and /1.
 _STAGE = Path("/0")
+_PROJECT = _STAGE / "project"
 _WARM_UP_CALLS = 64
 
 
@@ -102,12 +104,12 @@ def _warm_up() -> None:
 
 def _prepare() -> Plugin:
     sys.dont_write_bytecode = True
-    bundle = Bundle(_STAGE / "bundle.zip", _STAGE / "project", Path("/python"), Path("/1"))
+    bundle = Bundle(_STAGE / "bundle.zip", _PROJECT, Path("/python"), Path("/1"))
     bundle.install()
     seeds.watch()
     _host.current = BuildHost()
     try:
-        import_plugin((_STAGE / "module.txt").read_text("utf-8"))
+        import_plugin((_STAGE / "module.txt").read_text("utf-8"), _PROJECT)
         plugin = Plugin()
     except BaseException as error:
         _report(problem=problems.build_problem(error))

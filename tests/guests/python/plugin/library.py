@@ -1,6 +1,6 @@
 """The standard library and a dependency, after the snapshot."""
 
-import importlib
+import importlib.metadata
 import mimetypes
 import os
 import random
@@ -52,6 +52,7 @@ def import_late() -> list[object]:
         moment.astimezone(ZoneInfo("Asia/Tokyo")).hour,
         importlib.import_module("plugin.by_name").WORD,
         sqlite3.connect(":memory:").execute("select 6 * 7").fetchone()[0],
+        importlib.metadata.version("TZdata"),
         mimetypes.guess_type("a.csv")[0],
     ]
 

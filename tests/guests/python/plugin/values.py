@@ -75,10 +75,12 @@ def chatter() -> None:
 
 
 @tool
-def fail(how: Literal["raise", "key", "exit", "recurse"]) -> object:
+def fail(how: Literal["raise", "key", "exit", "hoard", "recurse"]) -> object:
     """Fail in that way."""
     if how == "raise":
         raise ValueError("the moon is not full")
     if how == "exit":
         sys.exit(3)
+    if how == "hoard":
+        return len(bytes(1 << 30))
     return fail(how) if how == "recurse" else {"a": 1}["b"]

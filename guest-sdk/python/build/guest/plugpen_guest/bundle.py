@@ -6,12 +6,14 @@ a call nothing, so the archive is free until it is used.
 
 import linecache
 import mimetypes
+import re
 import sys
 import zipfile
 import zoneinfo
 from collections.abc import Iterator, Sequence
-from importlib.abc import InspectLoader, MetaPathFinder
+from importlib.abc import InspectLoader
 from importlib.machinery import ModuleSpec, PathFinder
+from importlib.metadata import DistributionFinder, PathDistribution
 from importlib.resources.abc import Traversable, TraversableResources
 from importlib.util import decode_source
 from io import BytesIO
@@ -27,15 +29,15 @@ _LEFT_OUT = {
 }
 
 
-class Bundle(MetaPathFinder):
+class Bundle(DistributionFinder):
     def __init__(self, scratch: Path, project: Path, standard: Path, installed: Path) -> None:
         self._roots = [PACKAGE_FOLDER, str(standard), str(installed)]
         # Written to a file, since a growing buffer would leave its old copies in the snapshot.
         with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
             for file, path in _contents(project, standard, installed):
                 archive.writestr(zipfile.ZipInfo(path[1:]), file.read_bytes(), archive.compression)
-        self.archive = zipfile.ZipFile(BytesIO(scratch.read_bytes()))
-        self._files = {f"/{name}" for name in self.archive.namelist()}
+        self._archive = zipfile.ZipFile(BytesIO(scratch.read_bytes()))
+        self._files = {f"/{name}" for name in self._archive.namelist()}
         parents = {file.rpartition("/")[0] for file in self._files}
         self._folders = parents | {str(above) for it in parents for above in Path(it).parents}
 
@@ -59,7 +61,7 @@ class Bundle(MetaPathFinder):
         for stem in stems:
             for file in (f"{stem}/__init__.py", f"{stem}.py"):
                 if file in self._files:
-                    spec = ModuleSpec(fullname, Loader(self.archive, file), origin=file)
+                    spec = ModuleSpec(fullname, Loader(self._archive, file), origin=file)
                     spec.has_location = True
                     spec.submodule_search_locations = None if file == f"{stem}.py" else [stem]
                     return spec
@@ -68,6 +70,15 @@ class Bundle(MetaPathFinder):
             namespace.submodule_search_locations = portions
             return namespace
         return None
+
+    def find_distributions(
+        self, context: DistributionFinder.Context | None = None
+    ) -> Iterator[PathDistribution]:
+        """For packages that look up a version or an entry point."""
+        wanted = context and context.name and re.sub(r"[-_.]+", "_", context.name).lower()
+        for folder in sorted(it for it in self._folders if it.endswith(".dist-info")):
+            if not wanted or Path(folder).name.lower().startswith(f"{wanted}-"):
+                yield PathDistribution(zipfile.Path(self._archive, f"{folder[1:]}/"))
 
 
 class Loader(InspectLoader, TraversableResources):
@@ -111,5 +122,5 @@ def _contents(project: Path, standard: Path, installed: Path) -> Iterator[tuple[
         if top not in _LEFT_OUT and str(file) not in loaded:
             yield file, str(file)
     for file in sorted(installed.rglob("*")):
-        if file.is_file() and not file.relative_to(installed).parts[0].endswith(".dist-info"):
+        if file.is_file():
             yield file, str(file)

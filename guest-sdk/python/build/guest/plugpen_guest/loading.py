@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 
 from .bundle import Loader
@@ -21,9 +22,10 @@ _COMMONLY_DEFERRED = [
 _NEVER_TRUE_IN_A_CALL = ("TYPE_CHECKING", "typing.TYPE_CHECKING", "__name__ == '__main__'")
 
 
-def import_plugin(name: str) -> None:
-    if name in sys.modules:
-        raise ImportError(f"`{name}` is also a module of Python itself. Rename yours")
+def import_plugin(name: str, project: Path) -> None:
+    for entry in project.iterdir():
+        if entry.stem in sys.modules:
+            raise ImportError(f"{entry.name} has the name of one of Python's modules. Rename it")
     for each in (name, *_COMMONLY_DEFERRED):
         import_module(each)
     visited: set[Loader] = set()

@@ -2,19 +2,22 @@
 
 import sys
 from traceback import FrameSummary, StackSummary, TracebackException
+from urllib.error import URLError
 
 from plugpen_sdk._errors import DefinitionError
 
 _PLUMBING = ("/0/", "/world/", "<frozen importlib", "/python/importlib/__init__.py")
-_NETWORK_MODULES = ("ssl", "_ssl")
+_NO_SOCKETS = "The sandbox has no TLS or sockets. Make requests with `plugpen_sdk.http`."
 
 
 def message_of(error: BaseException) -> str:
     """A `KeyError`'s own message is only the key, and an exit's only its status."""
+    if isinstance(error, MemoryError):
+        return "the call ran out of memory. Use less, or raise `limits.memoryMiB` in the manifest"
     text = str(error)
     if not text or type(error) in (KeyError, SystemExit):
         text = f"{type(error).__name__}: {text}".removesuffix(": ")
-    return f"{text}. {fix}" if (fix := _fix_for_import(error)) else text
+    return f"{text}. {fix}" if (fix := _fix_for(error)) else text
 
 
 def traceback_of(error: BaseException) -> str:
@@ -34,18 +37,20 @@ def build_problem(error: BaseException) -> str:
     if isinstance(error, (FileNotFoundError, PermissionError)):
         fix = "The top level of a module runs in the build, with no files. Read them in a function."
         return traceback_of(error) + fix
-    return traceback_of(error) + _fix_for_import(error)
+    return traceback_of(error) + _fix_for(error)
 
 
 def _is_shown(frame: FrameSummary) -> bool:
     return not frame.filename.startswith(_PLUMBING)
 
 
-def _fix_for_import(error: BaseException) -> str:
+def _fix_for(error: BaseException) -> str:
+    if isinstance(error, URLError):
+        return _NO_SOCKETS
     if not isinstance(error, ModuleNotFoundError) or not error.name or "." in error.name:
         return ""
-    if error.name in _NETWORK_MODULES:
-        return "The sandbox has no TLS or sockets. Make requests with `plugpen_sdk.http`."
+    if error.name in ("ssl", "_ssl"):
+        return _NO_SOCKETS
     if error.name in sys.stdlib_module_names:
         return (
             f"Python in the sandbox lacks `{error.name}`, which needs native code or an operating "
