@@ -17,6 +17,7 @@ const { nodeBuiltinPlugin } = await toolchainModule("jco/dist/node-builtins/inde
 const { rewriteUnicodePropertyEscapes } = await toolchainModule("jco/dist/engine-compat.js");
 
 const MAIN = "\0main";
+const JCO_PREFIX = "\\0jco-node-builtin:";
 const TIMERS = ["clearImmediate", "clearInterval", "clearTimeout", "setImmediate", "setInterval", "setTimeout"];
 /** Node's globals, each of which is bundled only if it is used. */
 const GLOBALS = {
@@ -31,7 +32,8 @@ function mainPlugin(entry, parts) {
     ...["globals.js", ...parts].map((part) => `import ${JSON.stringify(guestFile(part))};`),
     `import { load } from ${JSON.stringify(guestFile("plugin.js"))};`,
     `import * as entry from ${JSON.stringify(entry)};`,
-    "export const { tools, hooks } = await load(entry);",
+    // The whole namespace of an index.js would be named after the project's folder, and change the bytes.
+    "export const { tools, hooks } = await load(entry.register);",
   ].join("\n");
   /** @type {(answer: string) => (id: string) => string | null} */
   const forMain = (answer) => (id) => (id === MAIN ? answer : null);
@@ -94,9 +96,9 @@ export async function bundle(entry, parts) {
     plugins: [mainPlugin(entry, parts), importsPlugin(problems), nodeBuiltinPlugin(), ownPathPlugin, unicodePlugin],
   });
   const generated = await build
-    .generate({ dir: ".", codeSplitting: false, comments: false, sourcemap: "hidden", sourcemapExcludeSources: true })
+    .generate({ dir: ".", codeSplitting: false, comments: false, minify: false, sourcemap: "hidden", sourcemapExcludeSources: true })
     .catch((/** @type {Error & { errors?: Error[] }} */ failure) => {
-      problems.push(...(failure.errors ?? [failure]).map(({ message }) => stripVTControlCharacters(message).trimEnd()));
+      problems.push(...(failure.errors ?? [failure]).map(({ message }) => stripVTControlCharacters(message).replace(JCO_PREFIX, "").trimEnd()));
     });
   await build.close();
   if (problems.length) throw new Problem([...new Set(problems)].join("\n"));

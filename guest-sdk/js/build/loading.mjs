@@ -42,6 +42,12 @@ function variables({ exports, imports }) {
   ];
 }
 
+/** @type {(report: string) => string} The engine's report says each thing twice. This leaves the error, and then its places. */
+function withoutRepeats(report) {
+  const [, place, error] = /^(bundle\.js:\d+:\d+) (.*)$/m.exec(report) ?? [];
+  return error ? `${error}\n${report.split("Stack:\n")[1] ?? place}` : report;
+}
+
 /** @type {(text: string) => unknown} */
 const fileOf = (text) => new File(Buffer.from(text));
 
@@ -104,7 +110,7 @@ export function load(engine, { code, sourceMap }, answers) {
       throw new Problem(`the entry did not load in ${PATIENCE_SECONDS} s; move long work into a tool`);
     }
     if (!(error instanceof WASIProcExit || error instanceof RuntimeError)) throw error;
-    throw new Problem(`the entry failed to load:\n${withSourceLocations(sourceMap, errors).trim() || error.message}`);
+    throw new Problem(`the entry failed to load:\n${withSourceLocations(sourceMap, withoutRepeats(errors)).trim() || error.message}`);
   }
   return memory();
 }

@@ -6,11 +6,11 @@ import { runHook } from "./hooks.js";
 import { api, definitions } from "./registry.js";
 import { callTool } from "./tools.js";
 
-/** @param {{ register?: (api: import("./index.js").Api) => unknown }} entry */
-export async function load(entry) {
+/** @param {(api: import("./index.js").Api) => unknown} [register] */
+export async function load(register) {
   try {
-    if (typeof entry.register !== "function") throw new TypeError("the entry has no `register`; write `export function register(api)`");
-    await entry.register(api);
+    if (typeof register !== "function") throw new TypeError("the entry has no `register`; write `export function register(api)`");
+    await register(api);
   } catch (error) {
     askBuilder("failed", withStack(error));
   }

@@ -57,7 +57,7 @@ test("an IM adapter", () =>
 test("an entry with no register", () => fails({ "index.js": "export default {};" }, /write `export function register\(api\)`/));
 
 test("a throw as the entry loads", () =>
-  fails({ "index.js": "\nconst key = crypto.randomUUID();\nexport const register = () => key;" }, /randomUUID is not available while the entry loads/, /index\.js:2:20/));
+  fails({ "index.js": "\nconst key = crypto.randomUUID();\nexport const register = () => key;" }, /^the entry failed to load:\nError: crypto\.randomUUID is not available while .*\n    at index\.js:2:20\n$/));
 
 test("a hidden file is not built in", () =>
   fails({ "index.js": 'import fs from "node:fs";\nfs.readFileSync(".env");', ".env": "KEY=1" }, /\.env is hidden or outside the package/, /index\.js:2:4/));
