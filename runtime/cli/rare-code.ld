@@ -17,6 +17,7 @@
   *(.text.*sockets*)
   /* Installing and building */
   *(.text.*manifest*kiki* .text.*manifest*declared* .text.*host*install* .text.*host*authoring*)
+  *(.text.*plugpen_author* .text.*addr2line* .text.*6ignore* .text.*globset*)
   *(.text.*sandbox*plain* .text.*object*write* .text.*wasmtime*7compile*)
   /* Reviewing */
   *(.text.*plugpen_review* .text.*oxc_* .text.*3psl* .text.*similar* .text.*unicode_security*)

@@ -1,6 +1,7 @@
 //! End-to-end tests: the real `plugpen` binary, running guests that are built from source.
 
 mod agents;
+mod authoring;
 mod capabilities;
 mod connect;
 mod core;

@@ -6,10 +6,6 @@ mod suggest;
 mod tally;
 
 use std::borrow::Cow;
-use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -24,7 +20,7 @@ use crate::error::{IoContext, Result};
 use crate::home::Home;
 use crate::host::Shared;
 use crate::package::Digest;
-use crate::segments::Segments;
+use crate::segments::{Segments, Tail};
 use crate::stored::Version;
 use crate::{Denial, Host, Status};
 
@@ -183,7 +179,7 @@ impl AuditFilter {
 pub struct AuditReader {
     host: Host,
     filter: AuditFilter,
-    offsets: HashMap<PathBuf, u64>,
+    tail: Tail,
     /// Records that a full disk or a crash cut short, or that are in a newer format.
     pub unreadable: u64,
 }
@@ -191,7 +187,7 @@ pub struct AuditReader {
 impl Host {
     /// A reader at the start of the audit log.
     pub fn audit(&self, filter: AuditFilter) -> AuditReader {
-        AuditReader { host: self.clone(), filter, offsets: HashMap::new(), unreadable: 0 }
+        AuditReader { host: self.clone(), filter, tail: Tail::default(), unreadable: 0 }
     }
 }
 
@@ -201,34 +197,15 @@ impl AuditReader {
         &mut self,
         mut visit: impl FnMut(&AuditRecord) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut line = Vec::new();
-        // Every file is looked at again, as a writer may add to one a moment after the next appears.
-        for path in self.host.0.audit.files()? {
-            let mut file = match File::open(&path) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                opened => BufReader::with_capacity(64 << 10, opened.doing("read", &path)?),
-            };
-            let offset = self.offsets.entry(path.clone()).or_default();
-            file.seek(SeekFrom::Start(*offset)).doing("read", &path)?;
-            loop {
-                line.clear();
-                file.read_until(b'\n', &mut line).doing("read", &path)?;
-                if !line.ends_with(b"\n") {
-                    break;
-                }
-                *offset += line.len() as u64;
-                let record = serde_json::from_slice(&line).or_else(|error| {
-                    // A record that was cut short has the next one joined to it.
-                    self.unreadable += 1;
-                    serde_json::from_slice(
-                        &line[memchr::memmem::rfind(&line, RECORD_START).ok_or(error)?..],
-                    )
-                });
-                if let Some(record) = record.ok().filter(|record| self.filter.admits(record)) {
-                    visit(&record)?;
-                }
-            }
-        }
-        Ok(())
+        self.tail.read(&self.host.0.audit, |line| {
+            let record = serde_json::from_slice(line).or_else(|error| {
+                // A record that was cut short has the next one joined to it.
+                self.unreadable += 1;
+                serde_json::from_slice(
+                    &line[memchr::memmem::rfind(line, RECORD_START).ok_or(error)?..],
+                )
+            });
+            record.iter().filter(|record| self.filter.admits(record)).try_for_each(&mut visit)
+        })
     }
 }

@@ -52,6 +52,7 @@ pub struct Options {
     /// Told how far each download is.
     pub downloads: Option<Arc<dyn Fn(Download) + Send + Sync>>,
     pub(crate) sees_every_scope: bool,
+    pub(crate) stand_in: Option<PathBuf>,
 }
 
 impl Options {
@@ -71,6 +72,7 @@ impl Options {
             marketplace,
             downloads,
             sees_every_scope: false,
+            stand_in: None,
         }
     }
 }
@@ -177,7 +179,11 @@ impl Host {
             tool_limits: OnceLock::new(),
             stand_in: OnceLock::new(),
             fetcher,
-            route: Route { resolver: options.resolver, proxy: config.proxy.clone() },
+            route: Route {
+                resolver: options.resolver,
+                proxy: config.proxy.clone(),
+                stand_in: options.stand_in,
+            },
             audit: Segments::new(home.audit(), "jsonl", config::bytes(config.audit_mib)).into(),
             running: Arc::new(Semaphore::new(MAX_CONCURRENT_CALLS)),
             catalogue: Watched::new(home.records()),

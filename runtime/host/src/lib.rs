@@ -28,7 +28,7 @@
 pub mod agents;
 mod attachments;
 mod audit;
-mod authoring;
+pub mod authoring;
 mod backoff;
 mod cache;
 mod call;
@@ -50,6 +50,7 @@ pub mod im;
 mod install;
 mod listing;
 mod lockfile;
+mod logs;
 pub mod migrate;
 mod names;
 mod package;
@@ -73,7 +74,6 @@ mod variables;
 
 pub use attachments::{ATTACHMENT_TOOL, MAX_PAGE_BYTES};
 pub use audit::{AuditFilter, AuditReader, AuditRecord, Needs, Refused, Suggestion, Surplus};
-pub use authoring::Built;
 pub use call::{Denial, Outcome, Status};
 pub use client::Client;
 pub use compiler::{COMPILER_VERB, run_compiler};
@@ -83,6 +83,7 @@ pub use host::{Host, Options};
 pub use install::{Ask, Consent, Difference, Preview, Wanted};
 pub use listing::{PluginInfo, PluginSummary, State, ToolInfo};
 pub use lockfile::{Drift, Locked};
+pub use logs::{LogLine, LogReader};
 pub use plugpen_manifest as manifest;
 pub use plugpen_sandbox::{
     Content, ImageFormat, Progress, ProgressSink, Reason, Refusal, Resolver, Target, Usage,

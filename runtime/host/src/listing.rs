@@ -1,6 +1,5 @@
 //! What is installed. Nothing here compiles or runs anything.
 
-use std::fs;
 use std::sync::Arc;
 
 use plugpen_manifest::{AccessLevel, Contribution, Diagnostic, Diagnostics, FileArgument, Tool};
@@ -138,13 +137,5 @@ impl Host {
             unmet,
             diagnostics,
         })
-    }
-
-    /// What a plugin's recent calls logged and printed.
-    pub fn log(&self, id: &str) -> Result<String> {
-        let files = self.0.catalogue()?.entry(id)?.plugin.log.files()?;
-        // A file may have been rotated away since it was listed.
-        let bytes: Vec<_> = files.iter().flat_map(fs::read).flatten().collect();
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 }

@@ -34,7 +34,7 @@ pub(crate) struct Plugin {
     /// Its settings, secrets and storage.
     pub data: PathBuf,
     pub settings: SettingsFiles,
-    pub log: Segments,
+    log: Segments,
     pub running: Arc<Semaphore>,
     pub connections: Arc<Connections>,
     pub supervisor: Supervisor,

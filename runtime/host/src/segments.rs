@@ -3,15 +3,16 @@
 //! It is a folder of numbered files. None is ever renamed, so writers need no lock: each record is
 //! one `write` in append mode, and a writer that finds its file full moves on to the next number.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::home::create_private_folder;
 
 const SEGMENTS_KEPT: u64 = 16;
@@ -119,5 +120,39 @@ impl Segments {
 
     fn path(&self, number: u64) -> PathBuf {
         self.folder.join(format!("{number:06}.{}", self.extension))
+    }
+}
+
+/// How far each file of a log has been read.
+#[derive(Default)]
+pub(crate) struct Tail(HashMap<PathBuf, u64>);
+
+impl Tail {
+    /// Visits the whole lines that were added to `log` since the last time.
+    pub fn read<E: From<Error>>(
+        &mut self,
+        log: &Segments,
+        mut visit: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut line = Vec::new();
+        // Every file is looked at again, as a writer may add to one a moment after the next appears.
+        for path in log.files()? {
+            let mut file = match File::open(&path) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                opened => BufReader::with_capacity(64 << 10, opened.doing("read", &path)?),
+            };
+            let offset = self.0.entry(path.clone()).or_default();
+            file.seek(SeekFrom::Start(*offset)).doing("read", &path)?;
+            loop {
+                line.clear();
+                file.read_until(b'\n', &mut line).doing("read", &path)?;
+                if !line.ends_with(b"\n") {
+                    break;
+                }
+                *offset += line.len() as u64;
+                visit(&line)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -23,6 +23,7 @@ const MAX_PERMISSIONS: usize = 256;
 
 /// The manifest's `x-plugpen` object: a component, and all that it asks for.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with \"component\"")]
 pub struct Extension {
     #[serde(default, rename = "schemaVersion")]
@@ -54,6 +55,7 @@ pub struct Extension {
 
 /// What every call of a plugin may reach, beside the files that its arguments name.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = "an object such as {\"network\": [...]}")]
 pub struct Permissions {
     /// Folders of the workspace.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// What may be done to a file. Writing includes reading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Access {
     /// Read and list.
@@ -24,6 +25,7 @@ impl fmt::Display for Access {
 
 /// A relative path that cannot leave the folder it starts in. It is empty for that folder itself.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub struct InnerPath(PathBuf);
 
@@ -66,6 +68,7 @@ impl fmt::Display for InnerPath {
 
 /// A folder of the workspace that every call may use.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(
     deny_unknown_fields,
     expecting = "an object such as {\"path\": \"reports\", \"access\": \"read\"}"

@@ -19,6 +19,8 @@ mod folder;
 pub mod frontmatter;
 pub mod hooks;
 mod implied;
+#[cfg(test)]
+mod json_schema;
 pub mod kiki;
 mod limits;
 mod metadata;
@@ -56,3 +58,6 @@ pub use secret::{Place, SecretUse, Template};
 pub use settings::{Setting, SettingType, Settings};
 pub use tool::{FileArgument, Tool, ToolName};
 pub use unsandboxed::Unsandboxed;
+
+/// The JSON Schema of a manifest, for editors. It is generated from this crate's types.
+pub const JSON_SCHEMA: &str = include_str!("../manifest.schema.json");

@@ -71,6 +71,11 @@ impl Limit {
         self.rule().key
     }
 
+    /// The most that a manifest may ask for.
+    pub const fn most(self) -> u32 {
+        self.rule().most
+    }
+
     /// What its number counts, to follow that number in a sentence.
     pub const fn unit(self) -> &'static str {
         self.rule().unit
@@ -125,7 +130,7 @@ impl TryFrom<Map<String, Value>> for Limits {
                         Limit::ALL.map(Limit::key).join(", ")
                     )
                 })?;
-            let most = limit.rule().most;
+            let most = limit.most();
             let number =
                 value.as_f64().filter(|n| n.fract() == 0.0 && (1.0..=f64::from(most)).contains(n));
             let number = number.ok_or_else(|| {

@@ -64,6 +64,7 @@ impl fmt::Display for Place {
 
 /// Text with one `{}`, where the secret goes.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub struct Template(String);
 
@@ -91,12 +92,13 @@ impl TryFrom<String> for Template {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "SentSecret"))]
 #[serde(
     deny_unknown_fields,
     rename_all = "camelCase",
     expecting = "\"reveal\", or an object with \"origin\""
 )]
-struct Written {
+pub(crate) struct Written {
     origin: OriginSource,
     header: Option<String>,
     query: Option<String>,

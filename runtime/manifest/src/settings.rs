@@ -10,6 +10,7 @@ use crate::tool::is_identifier;
 
 /// What a user can configure: Kiki's strict subset of JSON Schema.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(from = "Written")]
 pub struct Settings {
     /// Each setting, by name.
@@ -18,6 +19,7 @@ pub struct Settings {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "WrittenSettings"))]
 #[serde(deny_unknown_fields, expecting = "an object with \"schema\"")]
 struct Written {
     #[serde(default, rename = "schemaVersion")]
@@ -26,6 +28,7 @@ struct Written {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "an object with \"type\" and \"properties\"")]
 struct WrittenSchema {
     #[serde(rename = "type")]
@@ -36,6 +39,7 @@ struct WrittenSchema {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 enum ObjectType {
     Object,
@@ -49,6 +53,7 @@ impl From<Written> for Settings {
 
 /// The type of a setting's value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "the names are JSON's")]
 pub enum SettingType {
@@ -59,6 +64,7 @@ pub enum SettingType {
 
 /// One setting.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with \"type\"")]
 pub struct Setting {
     /// The type of its value.

@@ -9,6 +9,7 @@ use crate::{Access, SchemaCost, schema, text};
 
 /// A tool's name within its plugin.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub struct ToolName(String);
 
@@ -56,6 +57,7 @@ pub struct FileArgument {
 
 /// A tool's definition, with invisible characters removed.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(with = "WrittenTool"))]
 #[serde(try_from = "WrittenTool")]
 pub struct Tool {
     /// Its name.
@@ -72,6 +74,7 @@ pub struct Tool {
 
 /// Kiki's shape. The keys that only steer Kiki's own screens are accepted and not kept.
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "an object with \"name\" and \"description\"")]
 struct WrittenTool {
     name: ToolName,
@@ -93,6 +96,7 @@ struct WrittenTool {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 enum Disclosure {
     Inline,
@@ -100,6 +104,7 @@ enum Disclosure {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
 enum WrittenAccess {
     All {},
@@ -114,6 +119,7 @@ enum WrittenAccess {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 enum Operation {
     Read,

@@ -6,7 +6,7 @@
 //! body between two checks. The result is validated like any other component.
 
 use wasm_encoder::Encode;
-use wasmparser::{BinaryReader, CodeSectionReader, FunctionBody, Operator};
+use wasmparser::{BinaryReader, CodeSectionReader, FunctionBody, Operator, Parser, Payload};
 
 /// `loop` with no type, and `end`.
 const CHECKPOINT: [u8; 3] = [0x03, 0x40, 0x0B];
@@ -24,7 +24,7 @@ pub(crate) fn insert(binary: &[u8], depth: usize) -> wasmtime::Result<Vec<u8>> {
     wasmtime::ensure!(depth <= MAX_NESTING, "it is nested over {MAX_NESTING} levels deep");
     let mut reader = BinaryReader::new(binary, 0);
     let mut output = reader.read_bytes(HEADER_BYTES)?.to_vec();
-    let is_component = wasmparser::Parser::is_component(binary);
+    let is_component = Parser::is_component(binary);
     while !reader.eof() {
         let id = reader.read_u8()?;
         let length = reader.read_var_u32()?;
@@ -57,11 +57,20 @@ fn code_section(section: &[u8]) -> wasmparser::Result<Vec<u8>> {
 
 fn function(body: &FunctionBody, section: &[u8]) -> wasmparser::Result<Vec<u8>> {
     let (mut output, mut copied) = (Vec::new(), body.range().start);
-    let mut operators = body.get_operators_reader()?;
+    for end in places(body)? {
+        output.extend_from_slice(&section[copied..end]);
+        output.extend_from_slice(&CHECKPOINT);
+        copied = end;
+    }
+    output.extend_from_slice(&section[copied..body.range().end]);
+    Ok(output)
+}
+
+/// Where `body` gets its checkpoints.
+fn places(body: &FunctionBody) -> wasmparser::Result<Vec<usize>> {
+    use Operator::{Call, CallIndirect, MemoryGrow, TableCopy, TableFill, TableGrow, TableInit};
+    let (mut places, mut operators) = (Vec::new(), body.get_operators_reader()?);
     while !operators.eof() {
-        use Operator::{
-            Call, CallIndirect, MemoryGrow, TableCopy, TableFill, TableGrow, TableInit,
-        };
         if let Call { .. }
         | CallIndirect { .. }
         | MemoryGrow { .. }
@@ -70,12 +79,28 @@ fn function(body: &FunctionBody, section: &[u8]) -> wasmparser::Result<Vec<u8>> 
         | TableCopy { .. }
         | TableInit { .. } = operators.read()?
         {
-            let end = operators.original_position();
-            output.extend_from_slice(&section[copied..end]);
-            output.extend_from_slice(&CHECKPOINT);
-            copied = end;
+            places.push(operators.original_position());
         }
     }
-    output.extend_from_slice(&section[copied..body.range().end]);
-    Ok(output)
+    Ok(places)
+}
+
+/// Where the code that ran at `offset` is in `component`, as its author built that.
+pub fn offset_before_checkpoints(component: &[u8], offset: usize) -> Option<usize> {
+    fn bodies(binary: &[u8]) -> impl Iterator<Item = FunctionBody<'_>> {
+        Parser::new(0).parse_all(binary).map_while(Result::ok).filter_map(|payload| match payload {
+            Payload::CodeSectionEntry(body) => Some(body),
+            _ => None,
+        })
+    }
+    let stoppable = insert(component, 0).ok()?;
+    let mut pairs = bodies(component).zip(bodies(&stoppable));
+    let (built, ran) = pairs.find(|(_, ran)| ran.range().contains(&offset))?;
+    let mut position = built.range().start + offset - ran.range().start;
+    for place in places(&built).ok()? {
+        if place < position {
+            position = place.max(position - CHECKPOINT.len());
+        }
+    }
+    Some(position)
 }

@@ -1,11 +1,13 @@
 //! Configures Wasmtime, and turns components into native code and back into programs.
 
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
 use rustix::process::{Resource, getrlimit};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use wasmparser::{Parser, Payload};
 use wasmtime::component::Component;
 use wasmtime::{
     Config, Enabled, PoolingAllocationConfig, Strategy, WasmBacktraceDetails, WasmFeatures,
@@ -25,6 +27,9 @@ const POOL_ADDRESS_SPACE: u64 = 1 << 40;
 pub(crate) const STACK_BYTES: usize = 512 << 10;
 /// What a pool slot keeps between calls, wiped, so that a small call has no page faults.
 const RESIDENT_BYTES: usize = 2 << 20;
+
+/// A panic spends a dozen on its way from the author's code to the trap.
+const MAX_TRAP_FRAMES: NonZeroUsize = NonZeroUsize::new(48).unwrap();
 
 /// What WASI 0.2 toolchains emit. Every other proposal is attack surface that nothing needs.
 const PROPOSALS: WasmFeatures = WasmFeatures::WASM2
@@ -124,7 +129,8 @@ fn config() -> Config {
         .wasm_features(PROPOSALS, true)
         .epoch_interruption(true)
         .max_wasm_stack(STACK_BYTES)
-        // No backtrace is ever shown, and each one-shot process hashes all that is compiled.
+        .wasm_backtrace_max_frames(Some(MAX_TRAP_FRAMES))
+        // Each one-shot process hashes all that is compiled.
         .native_unwind_info(false)
         .generate_address_map(false)
         .debug_symbols(false)
@@ -176,7 +182,9 @@ impl Engine {
     }
 
     fn compile_component(bytes: &[u8]) -> Result<(Vec<u8>, Exports), ComponentError> {
-        let engine = Self::over(wasmtime::Engine::new(config().strategy(Strategy::Cranelift))?);
+        let mut config = config();
+        config.strategy(Strategy::Cranelift).generate_address_map(has_line_tables(bytes));
+        let engine = Self::over(wasmtime::Engine::new(&config)?);
         let compiled = checkpoints::insert(bytes, 0)
             .and_then(|stoppable| Component::from_binary(&engine.wasmtime, &stoppable));
         let component = compiled.map_err(|error| {
@@ -206,11 +214,19 @@ impl Engine {
     fn link(&self, component: &Component) -> Result<Program, ComponentError> {
         let linked = linker::build(component)?.instantiate_pre(component).map_err(|error| {
             ComponentError(format!(
-                "it imports more than WASI 0.2 and plugpen:plugin@0.1: {error:#}"
+                "it imports more than WASI 0.2 and plugpen:plugin@0.1: {error:#}; drop the library \
+                 that needs that import, or compose the component with one that exports it"
             ))
         })?;
         Ok(Program::new(linked, self.ticker.clone())?)
     }
+}
+
+/// Only then can its author make sense of where it trapped.
+fn has_line_tables(component: &[u8]) -> bool {
+    let mut payloads = Parser::new(0).parse_all(component).map_while(Result::ok);
+    payloads
+        .any(|payload| matches!(payload, Payload::CustomSection(it) if it.name() == ".debug_line"))
 }
 
 /// Refuses at install what could never be instantiated, with or without the pool.

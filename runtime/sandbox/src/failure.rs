@@ -1,14 +1,17 @@
 //! The ways in which a call can fail, kept apart so that each gets its own words.
 
 use plugpen_manifest::{Limit, Limits};
-use wasmtime::Trap;
 use wasmtime::component::ResourceTableError;
+use wasmtime::{Trap, WasmBacktrace};
 use wasmtime_wasi::I32Exit;
 
 use crate::engine::STACK_BYTES;
 use crate::limiter::{Limiter, MAX_INSTANCES, MAX_TABLE_ELEMENTS};
 use crate::log::PANIC_MARK;
 use crate::state::{MAX_HANDLES, MAX_HEADER_BYTES, MAX_RANDOM_BYTES};
+
+/// Starts a line of the log that has a place on the way to a trap, as an offset in hex.
+pub const TRAP_FRAME: &str = "trap: at 0x";
 
 /// Why a call gave no result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -80,6 +83,14 @@ impl Failure {
         };
         Self::Crash([summary.as_str(), last_words].join("\n").trim_end().to_owned())
     }
+}
+
+/// Lines for the log, innermost first. There are none unless the component has line tables.
+pub(crate) fn frames(error: &wasmtime::Error) -> String {
+    let frames = error.downcast_ref().map_or(&[][..], WasmBacktrace::frames);
+    let mut offsets: Vec<_> = frames.iter().filter_map(|frame| frame.module_offset()).collect();
+    offsets.dedup();
+    offsets.iter().map(|offset| format!("{TRAP_FRAME}{offset:x}\n")).collect()
 }
 
 /// Wasmtime has no public types for most of these, so they are known by their words.

@@ -28,8 +28,9 @@ pub mod source;
 mod state;
 mod ticker;
 
+pub use checkpoints::offset_before_checkpoints;
 pub use engine::{ComponentError, Engine, Exports, MAX_CONCURRENT_CALLS, Usage};
-pub use failure::Failure;
+pub use failure::{Failure, TRAP_FRAME};
 pub use files::{
     Extent, Grant, PACKAGE_PATH, STORAGE_PATH, Storage, View, is_secret_path, normalize, real_path,
 };
@@ -37,7 +38,7 @@ pub use hook::Verdict;
 pub use journal::{Activity, Journal, Reason, Refusal, Target};
 pub use messages::Outbox;
 pub use network::{
-    Audience, Connections, Network, Resolver, Route, Scrubber, SendError, SentSecret,
+    Audience, Connections, Network, Resolver, Route, STAND_IN_URL, Scrubber, SendError, SentSecret,
 };
 pub use program::{Call, Capabilities, Content, ImageFormat, Program, Progress, ProgressSink};
 pub use reliance::{Reliance, Tree};

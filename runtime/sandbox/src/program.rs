@@ -14,8 +14,8 @@ use crate::schedule::Lane;
 use crate::state::{MAX_HANDLES, State};
 use crate::ticker::Ticker;
 use crate::{
-    Exports, Failure, Grant, Journal, Network, Outbox, Reason, Verdict, View, im, linker, plain,
-    source,
+    Exports, Failure, Grant, Journal, Network, Outbox, Reason, Verdict, View, failure, im, linker,
+    plain, source,
 };
 
 const TOOLS_INTERFACE: &str = "plugpen:plugin/tools@0.1.0";
@@ -350,6 +350,8 @@ pub(crate) fn finish<T>(state: &mut State, result: wasmtime::Result<T>) -> Resul
     }
     let limits = state.capabilities.limits;
     let result = result.map_err(|error| {
+        // The trap matters more than a log that is over its limit.
+        entries.log.append(failure::frames(&error).as_bytes(), limits).ok();
         Failure::explain(&error, &state.limiter, limits, &entries.log.last_words())
     });
     drop(entries);

@@ -1,7 +1,6 @@
 //! A tool's way from source to an agent's call, and the limits that it runs under.
 
 mod attachments;
-mod build;
 mod cache;
 mod calls;
 mod components;

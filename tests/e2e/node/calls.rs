@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{PROBE, Probe, scratch_with};
-use crate::support::{assert_has, assert_lacks, guest, repository, write};
+use crate::support::{assert_has, assert_lacks, guest, write};
 
 const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
@@ -146,20 +146,6 @@ fn a_prerequisite_is_installed_only_with_consent() {
         probe.run("return `${processes.execFileSync(context.settings.program)}`").text().trim(),
         "true"
     );
-}
-
-#[test]
-fn the_example_lists_marked_lines() {
-    let scratch = scratch_with("");
-    scratch
-        .install_from(&repository().join("plugins-examples/todo-scan"), &["--trust", "--enable"])
-        .succeeds();
-    scratch.write("src/a.rs", "\u{FEFF}// TODO: one\r\n\r\n// TODOS\r\n// HACK two\r\n");
-    scratch.write(".env", "# TODO hidden");
-    let scan = || scratch.call("todo-scan", "scan", json!({"path": "."})).text();
-    assert_eq!(scan().trim(), "src/a.rs:1: // TODO: one");
-    scratch.run(&["settings", "todo-scan", "set", "markers", "HACK, XXX"]).succeeds();
-    assert_eq!(scan().trim(), "src/a.rs:4: // HACK two");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 use std::{env, fs};
@@ -12,7 +13,7 @@ use super::run::run_within;
 use super::{Run, Scratch, repository};
 
 /// Cargo may have to build the SDK first, or wait for another build.
-const BUILD_PATIENCE: Duration = Duration::from_secs(900);
+pub const BUILD_PATIENCE: Duration = Duration::from_secs(900);
 
 pub struct Guest {
     pub manifest: Value,
@@ -57,13 +58,27 @@ fn build(folder: &Path) -> Guest {
 }
 
 impl Scratch {
-    /// Runs `plugpen build` with the user's own Rust toolchain, but none of the host's flags.
     pub fn build(&self, folder: &Path) -> Run {
-        let mut command = self.command(&["build", folder.to_str().unwrap()]);
+        self.author("build", folder, &[])
+    }
+
+    /// Runs one of the commands for authors.
+    pub fn author(&self, verb: &str, folder: &Path, options: &[&str]) -> Run {
+        run_within(BUILD_PATIENCE, &mut self.author_command(verb, folder, options), Vec::new())
+    }
+
+    pub fn author_command(&self, verb: &str, folder: &Path, options: &[&str]) -> Command {
+        let mut command = self.with_toolchains(self.command(&[verb]));
+        command.arg(folder).args(options);
+        command
+    }
+
+    /// Gives `command` the tester's own toolchains, but none of the host's flags.
+    pub fn with_toolchains(&self, mut command: Command) -> Command {
         command
             .envs(env::vars_os().filter(|(name, _)| !name.to_string_lossy().contains("RUSTFLAGS")))
             .env("PLUGPEN_HOME", &self.home)
             .env("CARGO_TARGET_DIR", repository().join("target/guests"));
-        run_within(BUILD_PATIENCE, &mut command, Vec::new())
+        command
     }
 }

@@ -12,9 +12,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use authority::Authority;
-pub use guest::{Guest, example, guest};
+pub use guest::{BUILD_PATIENCE, Guest, example, guest};
 pub use mcp::{Server, ToolResult};
-pub use run::{Run, run};
+pub use run::{Run, run, run_within};
 pub use scratch::{Scratch, write};
 
 /// Only a hang takes this long, even on a busy machine.
@@ -35,12 +35,20 @@ pub fn assert_lacks(text: &str, part: &str) {
 }
 
 #[track_caller]
-pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + PATIENCE;
+pub fn wait_until(what: &str, holds: impl FnMut() -> bool) {
+    assert!(wait_within(PATIENCE, holds), "gave up waiting until {what}");
+}
+
+/// Whether it came to hold in time.
+pub fn wait_within(patience: Duration, mut holds: impl FnMut() -> bool) -> bool {
+    let deadline = Instant::now() + patience;
     while !holds() {
-        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        if Instant::now() >= deadline {
+            return false;
+        }
         std::thread::sleep(Duration::from_millis(5));
     }
+    true
 }
 
 /// Keeps a flood from burying a failure's message.

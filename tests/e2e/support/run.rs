@@ -24,7 +24,7 @@ pub fn run(command: &mut Command, input: impl Into<Vec<u8>>) -> Run {
     run_within(PATIENCE, command, input.into())
 }
 
-pub(super) fn run_within(patience: Duration, command: &mut Command, input: Vec<u8>) -> Run {
+pub fn run_within(patience: Duration, command: &mut Command, input: Vec<u8>) -> Run {
     let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = piped.spawn().unwrap();
     let (pid, mut stdin) = (Pid::from_child(&child), child.stdin.take().unwrap());

@@ -141,7 +141,7 @@ impl Scratch {
         run(self.command(&["install"]).arg(source).args(options), "")
     }
 
-    fn seed_cache(&self, guest: &Guest) {
+    pub fn seed_cache(&self, guest: &Guest) {
         for (name, content) in &guest.compiled {
             let path = self.home.join("cache").join(name);
             // A running server may have the file mapped.

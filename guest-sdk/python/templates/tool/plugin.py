@@ -1,21 +1,13 @@
-from plugpen_sdk import ReadFile, tool
+from plugpen_sdk import tool
 
 
 @tool
 def greet(name: str) -> str:
-    """Greet someone.
+    """Greet somebody.
 
     Args:
         name: Whom to greet.
     """
+    if not name:
+        raise ValueError("the name is empty")
     return f"Hello, {name}!"
-
-
-@tool
-def count_lines(file: ReadFile) -> int:
-    """Count a file's lines.
-
-    Args:
-        file: The file to count.
-    """
-    return len(file.read_bytes().splitlines())

@@ -84,7 +84,7 @@ impl Audit {
     }
 }
 
-fn describe(mut out: impl Write, record: &AuditRecord) -> io::Result<()> {
+pub fn describe(mut out: impl Write, record: &AuditRecord) -> io::Result<()> {
     let mut say = |line: String| write_line(&mut out, &line);
     let AuditRecord { time, plugin, tool, outcome, duration_ms, session, .. } = record;
     say(format!("{time:.0}  {plugin} {tool}  {outcome}  {duration_ms:.1} ms  session {session}"))?;

@@ -8,6 +8,7 @@ mod call;
 mod command;
 mod connect;
 mod daemon;
+mod dev;
 mod doctor;
 mod enable;
 mod grant;
@@ -21,6 +22,8 @@ mod logs;
 mod marketplace;
 mod mcp;
 mod migrate;
+mod new;
+mod pack;
 mod panel;
 mod prerequisites;
 mod prompt;
@@ -33,6 +36,7 @@ mod settings;
 mod skill;
 mod status;
 mod sync;
+mod test;
 mod trust;
 mod update;
 mod verify;
@@ -136,8 +140,23 @@ pub enum Verb {
     Audit(audit::Audit),
     /// Show what a plugin logged and printed
     Logs(Plugin),
-    /// Compile a Rust plugin, and write its definitions into its manifest
-    Build(build::Build),
+    /// Create a small working plugin, with a test
+    #[command(after_help = "Example: plugpen new word-count --language python")]
+    New(new::New),
+    /// Compile a plugin, and write its definitions into its manifest
+    #[command(after_help = "Example: plugpen build word-count")]
+    Build(build::Folder),
+    /// Install a plugin from its folder, update it on each save, and show what it does
+    #[command(after_help = "Example: plugpen dev word-count --allow")]
+    Dev(dev::Dev),
+    /// Build a plugin, and run the cases of its plugpen.test.toml in the sandbox
+    #[command(after_help = "Example: plugpen test word-count --only empty")]
+    Test(test::Test),
+    /// Build a plugin, and make the archive and marketplace entry to publish
+    #[command(after_help = "Example: plugpen pack word-count --output releases")]
+    Pack(pack::Pack),
+    /// Print the JSON Schema of a manifest, for editors
+    Schema,
     #[command(hide = true, name = plugpen_host::COMPILER_VERB)]
     Compile { max_bytes: u64, max_cpu_seconds: u64 },
     #[command(hide = true, name = plugpen_review::PARSER_VERB)]
@@ -193,7 +212,17 @@ impl Verb {
             }
             Self::Audit(command) => command.run(context),
             Self::Logs(Plugin { id }) => logs::run(context, &id),
-            Self::Build(command) => command.run(context).await,
+            Self::New(command) => command.run(context),
+            Self::Build(folder) => stoppable(build::run(context, folder)).await,
+            Self::Dev(command) => {
+                unless_interrupted(Box::pin(command.run(context))).await?.unwrap_or(Ok(Exit::Done))
+            }
+            Self::Test(command) => stoppable(command.run(context)).await,
+            Self::Pack(command) => stoppable(command.run(context)).await,
+            Self::Schema => {
+                crate::terminal::json(plugpen_manifest::JSON_SCHEMA.trim_end())?;
+                Ok(Exit::Done)
+            }
             Self::Compile { max_bytes, max_cpu_seconds } => {
                 plugpen_host::run_compiler(max_bytes, max_cpu_seconds)?;
                 Ok(Exit::Done)

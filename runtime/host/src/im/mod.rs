@@ -36,6 +36,7 @@ mod questions;
 mod status;
 mod store;
 mod tools;
+mod trial;
 mod turns;
 
 pub use plugpen_sandbox::im::{

@@ -1,6 +1,6 @@
 //! Says what a source would add and allow. It is copied first, so that is what gets installed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use plugpen_manifest::skills::Survey;
 use plugpen_manifest::{
@@ -85,6 +85,13 @@ impl Difference {
             Some(AccessLevel::Full) => Consent::Trusted,
             Some(_) => Consent::Given,
         }
+    }
+}
+
+impl Preview {
+    /// The copy that would be installed, which lives as long as this does.
+    pub fn files(&self) -> PathBuf {
+        self.staged.folder().join(FILES)
     }
 }
 

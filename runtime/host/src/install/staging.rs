@@ -15,6 +15,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::Resolved;
 use super::contents::{self, Content, Contents};
+use crate::authoring::BUILD_FOLDER;
 use crate::cache;
 use crate::error::{Error, IoContext, Result};
 use crate::home::{Home, create_private_folder};
@@ -22,7 +23,7 @@ use crate::lockfile::LOCK_FILE;
 use crate::package::{COMPONENT_FACTS, Digest, FILES};
 
 const BARE_COMPONENT: &str = "plugin.wasm";
-const BUILD_FOLDERS: [&str; 5] = ["target", ".venv", "venv", ".tox", ".cache"];
+const BUILD_FOLDERS: [&str; 6] = ["target", ".venv", "venv", ".tox", ".cache", BUILD_FOLDER];
 const LOADED_FOLDERS: [&str; 6] = ["agents", "bin", "commands", "hooks", "monitors", "skills"];
 
 /// A folder beside the managed copies that is removed again, if need be by a later sweep.
@@ -265,15 +266,14 @@ impl<'a> Copier<'a> {
             let cause = match is_own(path) {
                 _ if leaves => Some(Cause::OuterLink),
                 false => None,
-                // A guest can read its whole package, and a plugin's folder may also be a workspace.
-                true if self.purpose == Purpose::Install
-                    && !self.is_download
-                    && holds_users_secrets(source, &entry) =>
-                {
-                    Some(Cause::Secret)
+                true if kind.is_dir() && self.is_build_folder(path, inner) => {
+                    Some(Cause::BuildFolder)
                 }
-                true => (kind.is_dir() && self.is_build_folder(path, inner))
-                    .then_some(Cause::BuildFolder),
+                // A guest can read its whole package, and a plugin's folder may also be a workspace.
+                true => (self.purpose == Purpose::Install
+                    && !self.is_download
+                    && holds_users_secrets(source, &entry))
+                .then_some(Cause::Secret),
             };
             if cause.is_some() || !is_own(path) {
                 cause.into_iter().for_each(|cause| self.leave_out(inner, cause));

@@ -20,6 +20,7 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// When a hook fires. Not every agent has every event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[expect(missing_docs, reason = "the names are the agents' own")]
 pub enum HookEvent {
     PreToolUse,
@@ -107,9 +108,10 @@ impl Hook {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 #[serde(expecting = "an object with \"event\" and \"command\"")]
-struct KimiRule {
+pub(crate) struct KimiRule {
     event: String,
     command: CommandLine,
     matcher: Option<Matcher>,

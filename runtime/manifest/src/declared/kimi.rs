@@ -17,8 +17,9 @@ const MAX_PROMPT_BYTES: usize = 32 << 10;
 const MAX_ICON_BYTES: u64 = 64 << 10;
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "an object with \"skill\"")]
-struct SessionStart {
+pub(crate) struct SessionStart {
     skill: Text<256>,
 }
 

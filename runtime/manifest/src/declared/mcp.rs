@@ -87,6 +87,7 @@ pub struct Remote {
 }
 
 #[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 enum TransportName {
     Stdio,
@@ -96,15 +97,17 @@ enum TransportName {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 enum Auth {
     OAuth,
 }
 
 #[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "McpServer"))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[serde(expecting = "an object with \"command\" or \"url\"")]
-struct Written {
+pub(crate) struct Written {
     transport: Option<TransportName>,
     #[serde(rename = "type")]
     kind: Option<TransportName>,
@@ -124,6 +127,7 @@ struct Written {
     auth: Option<Auth>,
     oauth: Option<Object>,
     #[serde(rename = "description")]
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     _description: Option<IgnoredAny>,
 }
 

@@ -11,6 +11,8 @@ use serde::Deserialize;
 
 use crate::{InnerPath, Settings};
 
+#[cfg(test)]
+pub(crate) use self::{hook::KimiRule, kimi::SessionStart, mcp::Written as WrittenServer};
 pub(crate) use claude::MANIFEST as CLAUDE_MANIFEST;
 pub use hook::{Hook, HookEvent};
 pub use launch::{CommandLine, Launch, Program, ProgramKind};
@@ -66,6 +68,7 @@ pub struct Declared {
 
 /// How a manager presents a plugin. Other hosts add keys of their own here, which are ignored.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", expecting = "an object")]
 #[expect(missing_docs, reason = "the fields are the manifest's keys")]
 pub struct Interface {

@@ -9,6 +9,7 @@ use crate::{HookEvent, ToolName};
 
 /// An item of `x-plugpen.hooks`. It displays as what a list of hooks shows beside its event.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with \"event\"")]
 pub struct SandboxedHook {
     /// When it runs.

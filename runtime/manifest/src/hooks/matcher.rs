@@ -16,6 +16,7 @@ const MAX_COMPILED_BYTES: usize = 1 << 20;
 /// An unanchored, case-sensitive regular expression in JavaScript's style. `*` and the empty one
 /// match everything.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
 pub struct Matcher {
     pattern: String,

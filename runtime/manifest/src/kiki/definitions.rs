@@ -12,6 +12,7 @@ use crate::{InnerPath, PluginId, ToolName};
 
 /// The id of one of a plugin's parts.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub struct Slug(String);
 
@@ -36,6 +37,7 @@ impl std::ops::Deref for Slug {
 
 /// What the author says that the entry does. Nothing holds it to that.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct StatedPermissions {
     pub fs: Option<FileReach>,
@@ -46,6 +48,7 @@ pub struct StatedPermissions {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum FileReach {
     Workspace,
@@ -54,6 +57,7 @@ pub enum FileReach {
 
 /// A tool that the entry registers.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(expecting = "an object with \"name\" and \"description\"")]
 pub struct NodeTool {
     pub name: ToolName,
@@ -65,6 +69,7 @@ pub struct NodeTool {
 
 /// A page that a manager shows.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "an object with \"id\"")]
 pub struct Panel {
     pub id: Slug,
@@ -76,6 +81,7 @@ pub struct Panel {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum PanelSlot {
     Sidebar,
@@ -85,6 +91,7 @@ pub enum PanelSlot {
 
 /// A command whose text is in the manifest.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "an object with \"name\"")]
 pub struct InlineCommand {
     pub name: Slug,
@@ -94,6 +101,7 @@ pub struct InlineCommand {
 
 /// Colours and fonts for a manager.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "an object with \"id\"")]
 pub struct Theme {
     pub id: Slug,
@@ -103,6 +111,7 @@ pub struct Theme {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum ThemeBase {
     Light,
@@ -111,6 +120,7 @@ pub enum ThemeBase {
 
 /// A connection to a chat service.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with \"id\"")]
 pub struct ImAdapter {
     #[serde(default, rename = "schemaVersion")]
@@ -131,8 +141,9 @@ pub struct ImAdapter {
     pub media_capabilities: Vec<MediaCapability>,
 }
 
-/// A kind of attachment that an [`ImAdapter`] can send.
+/// A kind of attachment that an IM adapter can send.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with \"kind\"")]
 pub struct MediaCapability {
     pub kind: Text<128>,
@@ -143,6 +154,7 @@ pub struct MediaCapability {
 
 /// A reader of another tool's conversations.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with \"id\"")]
 pub struct SessionSource {
     #[serde(default, rename = "schemaVersion")]
@@ -154,6 +166,7 @@ pub struct SessionSource {
 
 /// A maker of images, video or speech.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with \"id\"")]
 pub struct MediaProvider {
     pub id: Slug,
@@ -164,6 +177,7 @@ pub struct MediaProvider {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum MediaKind {
     Image,
@@ -173,6 +187,7 @@ pub enum MediaKind {
 
 /// Media providers that share the settings with one prefix.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with \"id\"")]
 pub struct MediaSource {
     pub id: Slug,
@@ -186,6 +201,7 @@ pub struct MediaSource {
 
 /// Something outside the package that the plugin relies on.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with \"id\"")]
 pub struct Prerequisite {
     pub id: Slug,
@@ -202,6 +218,7 @@ pub struct Prerequisite {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum PrerequisiteKind {
     HostCapability,

@@ -69,8 +69,9 @@ pub struct Entry {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
-enum Activation {
+pub(crate) enum Activation {
     App,
 }
 

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::future::Future;
 use std::io;
 use std::net::{IpAddr, SocketAddr};
+use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use plugpen_manifest::{Origin, is_public};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::{Client, Proxy, Request, Response, Url, redirect};
+use reqwest::{Client, ClientBuilder, Proxy, Request, Response, Url, redirect};
 use rustls::{ClientConfig, RootCertStore};
 use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::sync::OnceCell;
@@ -33,7 +34,13 @@ pub struct Route {
     pub resolver: Option<Resolver>,
     /// The proxy that the user configured. The usual environment variables are never read.
     pub proxy: Option<Url>,
+    /// A Unix socket that gets every admitted request in place of the network, for a plugin's
+    /// tests. Each arrives as plain HTTP, with its URL in the header [`STAND_IN_URL`].
+    pub stand_in: Option<PathBuf>,
 }
+
+/// See [`Route::stand_in`].
+pub const STAND_IN_URL: &str = "x-plugpen-url";
 
 /// A name resolved only to addresses that are neither public nor granted.
 #[derive(Debug, thiserror::Error)]
@@ -83,6 +90,9 @@ impl Connections {
         destination: Destination,
         request: Request,
     ) -> Result<Response, BoxError> {
+        if let Some(socket) = &self.route.stand_in {
+            return Box::pin(ask_stand_in(socket, request)).await;
+        }
         let client = self.client(destination, request.url().domain()).await?;
         // An embedder's runtime may not have run since the server closed a kept connection. One turn
         // sees that, and the next drops it, so that no request is lost or has to be sent twice.
@@ -119,13 +129,7 @@ impl Connections {
         }
         let needs_roots =
             destination.origin.is_secure() || proxy.is_some_and(|url| url.scheme() == "https");
-        let builder = Client::builder()
-            .no_proxy()
-            .redirect(redirect::Policy::none())
-            .retry(reqwest::retry::never())
-            .pool_max_idle_per_host(MAX_IDLE_CONNECTIONS)
-            .user_agent(concat!("plugpen/", env!("CARGO_PKG_VERSION")))
-            .tls_backend_preconfigured(tls(needs_roots).await?);
+        let builder = builder(needs_roots).await?;
         let client = match proxy {
             Some(url) => builder.proxy(Proxy::all(url.clone())?).build()?,
             None => builder.dns_resolver(checker()).build()?,
@@ -136,6 +140,23 @@ impl Connections {
         }
         Ok(clients.entry((destination, proxy.is_some())).or_insert(client).clone())
     }
+}
+
+async fn builder(needs_roots: bool) -> Result<ClientBuilder, BoxError> {
+    Ok(Client::builder()
+        .no_proxy()
+        .redirect(redirect::Policy::none())
+        .retry(reqwest::retry::never())
+        .pool_max_idle_per_host(MAX_IDLE_CONNECTIONS)
+        .user_agent(concat!("plugpen/", env!("CARGO_PKG_VERSION")))
+        .tls_backend_preconfigured(tls(needs_roots).await?))
+}
+
+async fn ask_stand_in(socket: &Path, mut request: Request) -> Result<Response, BoxError> {
+    let url = std::mem::replace(request.url_mut(), "http://localhost/".parse()?);
+    request.headers_mut().insert(STAND_IN_URL, url.as_str().try_into()?);
+    let client = builder(false).await?.unix_socket(socket).build()?;
+    Ok(client.execute(request).await.map_err(reqwest::Error::without_url)?)
 }
 
 /// The system's certificates take milliseconds to read, so that is done once, and only for TLS.

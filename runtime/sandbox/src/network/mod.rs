@@ -22,7 +22,7 @@ use std::sync::Arc;
 use plugpen_manifest::{Origin, is_public};
 
 use self::connections::Destination;
-pub use self::connections::{Connections, Resolver, Route};
+pub use self::connections::{Connections, Resolver, Route, STAND_IN_URL};
 pub use self::direct::{Audience, SendError};
 pub(crate) use self::imports::{add_http, refuse_sockets};
 pub use self::scrub::Scrubber;
