@@ -6,6 +6,7 @@
 import { runInNewContext } from "node:vm";
 import { ConsoleStdout, File, OpenFile, PreopenDirectory, WASI, WASIProcExit } from "@bjorn3/browser_wasi_shim";
 import { BINDINGS, BUNDLE, withSourceLocations } from "../src/locations.js";
+import { REHEARSAL } from "../src/rehearsal.js";
 import { Problem } from "./problem.mjs";
 
 /** @import { Engine } from "./engine.mjs" */
@@ -13,6 +14,9 @@ import { Problem } from "./problem.mjs";
 
 /** A Node entry has as long to load. */
 const PATIENCE_SECONDS = 15;
+/** Calls before the snapshot, so that what the engine sets up on first use is not set up for every real call. */
+const REHEARSALS = 2;
+const SUCCESS = 0;
 /** Replaces the generated function of this name, which measures a string one character at a time. */
 const QUICK_STRINGS = `
 function _utf8AllocateAndEncode(text, realloc, memory) {
@@ -66,7 +70,12 @@ export function load(engine, { code, sourceMap }, answers) {
     { debug: false },
   );
   const memory = () => Buffer.from(wasi.inst.exports.memory.buffer);
-  let answer = Buffer.alloc(0);
+  /** @type {(text: string) => [at: number, length: number]} The engine frees it. */
+  function place(text) {
+    const at = wasi.inst.exports.cabi_realloc(0, 0, 1, Buffer.byteLength(text));
+    return [at, memory().write(text, at)];
+  }
+  let answer = "";
   let draws = 0n;
 
   /** @type {Record<string, Record<string, Function>>} */
@@ -74,22 +83,27 @@ export function load(engine, { code, sourceMap }, answers) {
     wasi_snapshot_preview1: {
       ...wasi.wasiImport,
       // The engine takes a time of zero for none.
-      clock_time_get: (/** @type {number} */ _clock, /** @type {bigint} */ _precision, /** @type {number} */ at) => (memory().writeBigUInt64LE(1000n, at), 0),
-      // These seed only its hash tables.
-      random_get: (/** @type {number} */ at, /** @type {number} */ length) => (memory().fill("plugpen", at, at + length), 0),
+      clock_time_get(/** @type {number} */ _clock, /** @type {bigint} */ _precision, /** @type {number} */ at) {
+        memory().writeBigUInt64LE(1000n, at);
+        return SUCCESS;
+      },
+      // `crypto` and `Math.random` do not draw on these.
+      random_get(/** @type {number} */ at, /** @type {number} */ length) {
+        memory().fill("plugpen", at, at + length);
+        return SUCCESS;
+      },
     },
     // Libraries make ids with `Math.random` as they load. In a call it asks the host each time.
     "wasi:random/random@0.2.10": { "get-random-u64": () => BigInt.asIntN(64, ++draws * 0x9e3779b97f4a7c15n) },
     "plugpen:plugin/context@0.1.0": {
       log(/** @type {number} */ _level, /** @type {number} */ at, /** @type {number} */ length) {
         const { question, detail } = JSON.parse(memory().toString("utf8", at, at + length));
-        answer = Buffer.from(JSON.stringify({ answer: answers[question](detail) }));
+        answer = JSON.stringify({ answer: answers[question](detail) });
       },
       settings(/** @type {number} */ result) {
-        const at = wasi.inst.exports.cabi_realloc(0, 0, 1, answer.length);
-        memory().set(answer, at);
+        const [at, length] = place(answer);
         memory().writeUInt32LE(at, result);
-        memory().writeUInt32LE(answer.length, result + 4);
+        memory().writeUInt32LE(length, result + 4);
       },
     },
   };
@@ -111,6 +125,10 @@ export function load(engine, { code, sourceMap }, answers) {
     }
     if (!(error instanceof WASIProcExit || error instanceof RuntimeError)) throw error;
     throw new Problem(`the entry failed to load:\n${withSourceLocations(sourceMap, withoutRepeats(errors)).trim() || error.message}`);
+  }
+  for (const name of ["tools@0.1.0#call", "hooks@0.1.0#run"]) {
+    const [call, finish] = ["", "cabi_post_"].map((prefix) => instance.exports[`${prefix}plugpen:plugin/${name}`]);
+    for (let left = call ? REHEARSALS : 0; left > 0; left--) finish(call(...place(REHEARSAL), ...place('{"text": "text"}')));
   }
   return memory();
 }

@@ -32,7 +32,9 @@ export function readProject() {
   const entry = readJson("package.json").main ?? kiki.entry;
   if (typeof entry !== "string") throw new Problem('the plugin has no entry; name the module that exports `register` as "main" in package.json');
   if (!isFile(entry)) throw new Problem(`the entry ${entry} is not a file; correct "main" in package.json`);
-  if (kiki.activation) throw new Problem("an App cannot be sandboxed, as each call has a fresh instance; remove x-kiki.activation, or keep this a Node plugin");
+  if (kiki.activation) {
+    throw new Problem("an App cannot be sandboxed, as each call has a fresh instance; remove x-kiki.activation, or keep this a Node plugin");
+  }
   return { entry: realpathSync(entry), kiki, sendsMessages: manifest["x-plugpen"]?.permissions?.messages === true };
 }
 

@@ -3,7 +3,7 @@
 import { askBuilder, finishBuilding } from "./builder.js";
 import { withStack } from "./errors.js";
 import { runHook } from "./hooks.js";
-import { api, definitions } from "./registry.js";
+import { addRehearsal, api, definitions } from "./registry.js";
 import { callTool } from "./tools.js";
 
 /** @param {(api: import("./index.js").Api) => unknown} [register] */
@@ -15,6 +15,7 @@ export async function load(register) {
     askBuilder("failed", withStack(error));
   }
   const { tools, hooks, settings } = askBuilder("registered", definitions());
+  addRehearsal();
   finishBuilding();
   return {
     tools: { describe: () => JSON.stringify({ tools, settings }), call: callTool },

@@ -1,5 +1,7 @@
 // The `api` that an entry's `register` gets, and what it has collected.
 
+import { REHEARSAL } from "./rehearsal.js";
+
 /** @import { Api, Execute, Hook, HookDefinition, SettingsDefinition, ToolDefinition } from "./index.js" */
 
 /** @type {Map<string, { definition: ToolDefinition, implementation: Execute<any> }>} */
@@ -38,6 +40,11 @@ export const api = {
 export function definitions() {
   const [toolList, hookList] = [tools, hooks].map((all) => [...all.values()].map(({ definition }) => definition));
   return { tools: toolList, hooks: hookList, settings };
+}
+
+export function addRehearsal() {
+  api.registerTool({ name: REHEARSAL, description: "" }, async ({ text }) => ({ output: text }));
+  api.registerHook({ name: REHEARSAL, event: "Stop" }, () => ({ block: REHEARSAL }));
 }
 
 /** @type {<Registered>(all: Map<string, Registered>, name: string) => Registered} */

@@ -96,4 +96,6 @@ function perform(operation, values) {
   }
 }
 
-export default Object.fromEntries(Object.keys(wasi).map((operation) => [operation, (/** @type {unknown[]} */ ...values) => perform(operation, values)]));
+export default Object.fromEntries(
+  Object.keys(wasi).map((operation) => [operation, (/** @type {unknown[]} */ ...values) => perform(operation, values)]),
+);
