@@ -1,10 +1,10 @@
-# Each target does its own set-up. All need Rust; `test-peers`, `bench` and `lint` also need Node,
-# and `test-peers` and `lint` need Python. `test-peers` needs Linux, and Node 24 or micromamba.
+# Each target does its own set-up. All need Rust; `test-peers`, `bench` and `lint` also need Node
+# and Python. `test-peers` needs Linux, and Node 24 or micromamba.
 #
 #   PLUGPEN=PATH     demo, test-peers, bench: use this binary instead of building one
 #   SECTIONS='...'   bench: any of `echo`, `files`, `files-all-cores`, `http`, `command`, `hook`,
-#                    `proxy`, `library`, `install`, `review`, `history`, `history-wasm` and `im`;
-#                    all by default
+#                    `proxy`, `library`, `install`, `review`, `history`, `history-wasm`, `im`,
+#                    `languages` and `dev`; all by default
 #   OTHER='...'      bench: the command line of another MCP server with an echo tool
 #   OTHER_TOOL=NAME, OTHER_ARGUMENT=NAME   that tool and its argument; `echo` and `text` by default
 #   MESSAGES=N       bench: the length of the `im` section's stream; 100000 by default

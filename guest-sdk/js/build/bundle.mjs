@@ -11,7 +11,7 @@ import { guestFile, toolchainModule } from "./packages.mjs";
 import { Problem } from "./problem.mjs";
 import { projectPath } from "./project.mjs";
 
-/** @typedef {{ code: string, imports: string[], authorsCode: string, sourceMap: import("../src/locations.js").SourceMap }} Bundle */
+/** @typedef {{ code: string, imports: string[], files: string[], authorsCode: string, sourceMap: import("../src/locations.js").SourceMap }} Bundle */
 
 const { nodeBuiltinPlugin } = await toolchainModule("jco/dist/node-builtins/index.js");
 const { rewriteUnicodePropertyEscapes } = await toolchainModule("jco/dist/engine-compat.js");
@@ -104,5 +104,6 @@ export async function bundle(entry, parts) {
   if (problems.length) throw new Problem([...new Set(problems)].join("\n"));
   const [{ code, imports, modules, map }] = generated.output;
   const authorsCode = Object.entries(modules).flatMap(([id, module]) => (isInternal(id) ? [] : module.code)).join("\n");
-  return { code, imports: imports.filter((/** @type {string} */ name) => WIT_INTERFACE.test(name)), authorsCode, sourceMap: authorsPart(map) };
+  const files = Object.keys(modules).filter((id) => !isInternal(id));
+  return { code, imports: imports.filter((/** @type {string} */ name) => WIT_INTERFACE.test(name)), files, authorsCode, sourceMap: authorsPart(map) };
 }

@@ -1,11 +1,12 @@
-// Builds the plugin in the current folder: `node main.mjs OUTPUT.wasm`. It prints only problems.
+// Builds the plugin in the current folder: `node main.mjs OUTPUT.wasm`. It lists the files that went in on
+// standard output, so that plugpen knows when to build again.
 
 import { writeFileSync } from "node:fs";
 import { bundle } from "./bundle.mjs";
 import { settle } from "./definitions.mjs";
 import { load } from "./loading.mjs";
 import { Problem } from "./problem.mjs";
-import { packageFile, readProject } from "./project.mjs";
+import { packageFile, packageFilesRead, readProject } from "./project.mjs";
 import { snapshot } from "./snapshot.mjs";
 
 /** @import { Bundle } from "./bundle.mjs" */
@@ -53,6 +54,7 @@ try {
   const isNamed = { tools: /\bregisterTool\b/, hooks: /\bregisterHook\b/ };
   const guess = INTERFACES.filter((name) => isNamed[name].test(bundled.authorsCode));
   writeFileSync(process.argv[2], await componentize(project, bundled, guess));
+  console.log([...bundled.files, ...packageFilesRead].join("\n"));
 } catch (error) {
   console.error(error instanceof Problem ? error.message : error);
   process.exitCode = 1;

@@ -38,12 +38,16 @@ export function readProject() {
   return { entry: realpathSync(entry), kiki, sendsMessages: manifest["x-plugpen"]?.permissions?.messages === true };
 }
 
+/** @type {Set<string>} */
+export const packageFilesRead = new Set();
+
 /**
  * A file that the entry reads as it loads. Its content ends up in the component, so secrets must not.
  * @type {(guestPath: string) => { base64?: string, refusal?: string }}
  */
 export function packageFile(guestPath) {
   const file = resolve(posix.relative(PACKAGE, posix.resolve(PACKAGE, guestPath)));
+  packageFilesRead.add(file);
   if (!isFile(file)) return {};
   const path = projectPath(realpathSync(file));
   const isHidden = isAbsolute(path) || path.split("/").some((name) => name.startsWith("."));

@@ -15,7 +15,8 @@ const INTERFACES = {
 
 function succeeds(files) {
   const built = build(files, VARIABLES);
-  assert.deepEqual({ status: built.status, stdout: built.stdout, stderr: built.stderr }, { status: 0, stdout: "", stderr: "" });
+  assert.deepEqual({ status: built.status, stderr: built.stderr }, { status: 0, stderr: "" });
+  assert.ok(built.stdout.includes(built.folder), "it lists the files that went in");
   return { ...built, uses: Object.keys(INTERFACES).filter((key) => names(built.component, INTERFACES[key])) };
 }
 

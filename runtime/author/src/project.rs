@@ -6,14 +6,13 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, ensure};
 use plugpen_manifest::kiki::Kiki;
 use plugpen_manifest::{Extension, InnerPath, MANIFEST_FILES, ManifestFile, is_package};
+use plugpen_sources::MAX_PACKAGE_ENTRIES;
 use serde::Deserialize;
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Language;
 
-/// As in a package, which all of them are copied into.
-const MAX_FILES: usize = 20_000;
 /// The hidden files that hosts load.
 pub(crate) const LOADED_DOT_FILES: [&str; 4] =
     [".kimi-plugin", ".claude-plugin", ".mcp.json", ".lsp.json"];
@@ -79,10 +78,10 @@ impl Project {
                 metadata.modified().ok()?,
             ))
         });
-        let files: Vec<_> = files.take(MAX_FILES + 1).collect();
+        let files: Vec<_> = files.take(MAX_PACKAGE_ENTRIES + 1).collect();
         ensure!(
-            files.len() <= MAX_FILES,
-            "{} is over the fixed limit of {MAX_FILES} files; give the plugin a folder of its own",
+            files.len() <= MAX_PACKAGE_ENTRIES,
+            "{} is over the fixed limit of {MAX_PACKAGE_ENTRIES} files; give the plugin a folder of its own",
             self.folder.display()
         );
         Ok(Snapshot(files))

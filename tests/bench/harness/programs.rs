@@ -1,7 +1,7 @@
 //! How plugpen and Node are started, in a scratch home and workspace.
 
 use std::ffi::OsStr;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -39,11 +39,14 @@ impl Programs {
 
     pub fn build(&self, folder: &str) -> Result<()> {
         eprintln!("Building {folder}");
-        // Unlike the timed commands, Cargo needs the user's whole environment.
-        output_of(
-            self.plugpen(&["build", folder]).envs(env::vars_os()).env("PLUGPEN_HOME", self.home()),
-        )
-        .map(drop)
+        output_of(&mut self.for_authors("build", folder.as_ref())).map(drop)
+    }
+
+    /// Unlike the other commands, toolchains need the user's whole environment.
+    pub fn for_authors(&self, verb: &str, folder: &Path) -> Command {
+        let mut command = self.plugpen(&[verb]);
+        command.arg(folder).envs(env::vars_os()).env("PLUGPEN_HOME", self.home());
+        command
     }
 
     pub fn install(&self, folder: &str) -> Result<()> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::{Dev, edit, manifest};
-use crate::support::{Scratch, assert_has, repository, write};
+use crate::support::{BUILD_PATIENCE, Scratch, assert_has, repository, run_within, write};
 
 #[track_caller]
 fn passes_its_cases(scratch: &Scratch, inner: &str) -> PathBuf {
@@ -20,13 +20,27 @@ fn passes_its_cases(scratch: &Scratch, inner: &str) -> PathBuf {
 #[test]
 #[ignore = "needs Node"]
 fn peer_the_javascript_sdk_passes_its_cases() {
-    passes_its_cases(&Scratch::new(), "tests/guests/javascript");
+    let scratch = Scratch::new();
+    let sdk = passes_its_cases(&scratch, "tests/guests/javascript").join(".plugpen-build/sdk");
+    let mut node = scratch.with_toolchains(scratch.program("node"));
+    node.args(["--test", "component.test.js", "failures.test.js"]).env("PLUGPEN_SDK", sdk);
+    run_within(
+        BUILD_PATIENCE,
+        node.current_dir(repository().join("guest-sdk/js/tests")),
+        Vec::new(),
+    )
+    .succeeds();
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn peer_the_python_sdk_and_its_example_pass_their_cases() {
-    passes_its_cases(&Scratch::new(), "tests/guests/python");
+    let scratch = Scratch::new();
+    let python =
+        passes_its_cases(&scratch, "tests/guests/python").join(".plugpen-build/venv/bin/python");
+    let mut python = scratch.with_toolchains(scratch.program(python.to_str().unwrap()));
+    python.args(["-B", "-m", "unittest"]).current_dir(repository().join("guest-sdk/python"));
+    run_within(BUILD_PATIENCE, &mut python, Vec::new()).succeeds().never_says("Ran 0 tests");
     passes_its_cases(&Scratch::new(), "plugins-examples/python-outline");
 }
 

@@ -79,9 +79,7 @@ fn the_same_sources_give_the_same_bytes_in_any_folder_and_at_any_time() {
         assert_eq!(pack(&scratch, &folder)["sha256"], first);
         let component = fs::read(folder.join("plugin.wasm")).unwrap();
         let text = String::from_utf8_lossy(&component);
-        assert!(
-            !text.contains(scratch.root.to_str().unwrap()) && !text.contains(".cargo/registry")
-        );
+        assert!(!text.contains(scratch.root.to_str().unwrap()) && text.contains("/cargo/registry"));
         first
     });
     assert_eq!(sums[0], sums[1]);

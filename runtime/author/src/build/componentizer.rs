@@ -22,7 +22,7 @@ struct Toolchain {
     pins: &'static str,
     installation: &'static [&'static [&'static str]],
     runner: &'static str,
-    /// It is given the component's path, and prints the files outside the project that it read.
+    /// It is given the component's path, and prints the files that it read and a snapshot may lack.
     script: &'static str,
 }
 
@@ -149,10 +149,10 @@ async fn lock(tools: &Path) -> Result<File> {
 fn digest_of_inputs(project: &Project, language: Language) -> Result<String> {
     let mut hasher = Sha256::new();
     kit::sdk(language).for_each(|(_, content)| hasher.update(content));
-    // A build writes this part of the manifest itself.
+    // Most of this part is written by the build itself.
     let mut manifest = project.manifest()?;
-    manifest.as_object_mut().map(|it| it.shift_remove(Extension::KEY));
-    hasher.update(manifest.to_string());
+    let own = manifest.as_object_mut().and_then(|it| it.shift_remove(Extension::KEY));
+    hasher.update(format!("{manifest}{}", own.unwrap_or_default()["permissions"]));
     for file @ (path, ..) in &project.snapshot()?.0 {
         let is_unused = MANIFEST_FILES.iter().chain([&CASE_FILE]).any(|name| path.ends_with(name))
             || ["README.md", "SKILL.md"].iter().any(|name| path.ends_with(name));

@@ -38,7 +38,7 @@ pub fn run(programs: &Programs, _: &Options) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-fn time(command: &mut Command, expected: &str) -> Result<f64> {
+pub fn time(command: &mut Command, expected: &str) -> Result<f64> {
     let start = Instant::now();
     let printed = output_of(command)?;
     let elapsed = start.elapsed();

@@ -1,6 +1,7 @@
 //! The parts of the benchmark, which can be chosen by name.
 
 mod command;
+mod dev;
 mod echo;
 mod files;
 mod history;
@@ -9,6 +10,7 @@ mod hook;
 mod http;
 mod im;
 mod install;
+mod languages;
 mod library;
 mod proxy;
 mod review;
@@ -121,4 +123,12 @@ pub const SECTIONS: &[Section] = &[
         run: history_wasm::run,
     },
     Section { name: "im", peer: NODE, plugins: &[im::EXAMPLE], on_one_core: false, run: im::run },
+    Section {
+        name: "languages",
+        peer: languages::PEER,
+        plugins: &languages::PLUGINS,
+        on_one_core: true,
+        run: languages::run,
+    },
+    Section { name: "dev", peer: "", plugins: &[], on_one_core: false, run: dev::run },
 ];

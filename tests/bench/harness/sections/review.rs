@@ -41,7 +41,7 @@ pub fn run(programs: &Programs, _: &Options) -> Result<Vec<Row>> {
         ("50 MB of JavaScript in one file", vec![fifty_megabytes().collect()]),
     ];
     let mut rows = Vec::new();
-    for example in [TABLE_AUDIT, "plugins-examples/todo-scan"] {
+    for example in [TABLE_AUDIT, "tests/bench/node/telegram"] {
         rows.push(time(programs, example, example.as_ref(), 0.1)?);
     }
     for (label, files) in packages {
