@@ -14,7 +14,7 @@ use crate::{Language, kit};
 /// What the templates call their plugin.
 const PLACEHOLDER: &str = "my-plugin";
 const SCHEMA: &str = "./.plugpen-build/manifest.schema.json";
-const IGNORED: &str = ".plugpen-build/\ntarget/\nnode_modules/\n__pycache__/\n.venv/\n.env\n*.zip\n*.zip.sha256\nplugin.wasm\n";
+const IGNORED: &str = ".plugpen-build/\ntarget/\nnode_modules/\n__pycache__/\n.venv/\n.env\n/*.zip\n/*.zip.sha256\nplugin.wasm\n";
 
 /// What a new plugin offers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

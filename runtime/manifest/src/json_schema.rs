@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, Value, json};
 
@@ -18,9 +19,18 @@ use crate::kiki::{
     StatedPermissions, Theme,
 };
 use crate::{
-    Extension, InnerPath, Interface, Limit, Limits, OriginSource, PluginId, SecretUse, Settings,
-    Text, secret,
+    Extension, InnerPath, Interface, Limit, Limits, OriginSource, PluginId, SecretUse, Text, secret,
 };
+
+const KIKI_PARTS: [&str; 7] = [
+    "InlineCommand",
+    "MediaProvider",
+    "MediaSource",
+    "Panel",
+    "Prerequisite",
+    "StatedPermissions",
+    "Theme",
+];
 
 /// A plugin for plugpen, Kiki or Kimi Code.
 #[derive(JsonSchema)]
@@ -90,7 +100,8 @@ struct Kiki {
     entry: Option<InnerPath>,
     activation: Option<crate::kiki::Activation>,
     permissions: Option<StatedPermissions>,
-    settings: Option<Settings>,
+    /// As under `x-plugpen`.
+    settings: Option<Map<String, Value>>,
     tools: Option<Vec<crate::kiki::NodeTool>>,
     panels: Option<Vec<Panel>>,
     commands: Option<Vec<InlineCommand>>,
@@ -153,18 +164,29 @@ shape!(Limits, |_| {
     json_schema!({"type": "object", "properties": Map::from_iter(limits), "additionalProperties": false})
 });
 
+/// An editor would offer `null` for each key that may be left out.
+fn without_null(schema: &mut Schema) {
+    if let Some(Value::Array(types)) = schema.get_mut("type") {
+        types.retain(|name| name != "null");
+    }
+    if let Some(Value::Array(choices)) = schema.get_mut("anyOf") {
+        choices.retain(|choice| choice["type"] != "null");
+        // Its errors are then those of the one choice.
+        if choices.len() == 1 {
+            let only = schema.remove("anyOf");
+            schema.insert("allOf".into(), only.into());
+        }
+    }
+}
+
 fn generate() -> String {
-    // An editor would offer `null` for each key that may be left out.
-    let without_null = schemars::transform::RecursiveTransform(|schema: &mut Schema| {
-        if let Some(Value::Array(types)) = schema.get_mut("type") {
-            types.retain(|name| name != "null");
-        }
-        if let Some(Value::Array(choices)) = schema.get_mut("anyOf") {
-            choices.retain(|choice| choice["type"] != "null");
-        }
-    });
-    let mut generator = SchemaSettings::draft07().with_transform(without_null).into_generator();
+    let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(without_null));
+    let mut generator = settings.into_generator();
     let mut schema = generator.root_schema_for::<Document>().to_value();
+    // In Kiki's parts an unknown key is only a warning, and its manifests have several.
+    for name in KIKI_PARTS {
+        schema["definitions"][name].as_object_mut().unwrap().shift_remove("additionalProperties");
+    }
     // It is taken out before the rest is read.
     schema["definitions"]["Extension"]["properties"]["dependencies"] =
         generator.subschema_for::<Dependencies>().into();

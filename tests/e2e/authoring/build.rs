@@ -144,3 +144,13 @@ fn another_toolchains_component_gives_its_definitions_too() {
     fs::remove_file(folder.join("plugin.wasm")).unwrap();
     scratch.build(&folder).fails().says("plugin.wasm is missing");
 }
+
+#[test]
+fn a_file_that_is_no_component_is_never_replaced() {
+    let scratch = Scratch::new();
+    let folder = project(&scratch, "line_count", SOURCE);
+    let written = json!({"name": "line-count", "x-plugpen": {"component": "./src/lib.rs"}});
+    write(folder.join("kimi.plugin.json"), written.to_string());
+    scratch.build(&folder).fails().says("src/lib.rs, which is not a component");
+    assert_eq!(fs::read_to_string(folder.join("src/lib.rs")).unwrap(), SOURCE);
+}

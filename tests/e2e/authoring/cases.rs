@@ -152,6 +152,12 @@ fn a_case_that_names_nothing_in_the_plugin_fails() {
                 "hook = 'PreToolUse'\narguments = { tool_name = 'Bash', tool_input.command = 'ls' }",
                 "",
             ),
+            ("hook = 'PreToolUse'\narguments.toolname = 'Bash'", "no hook matches"),
+            ("hook = 'PreToolUse'\narguments.tool_name = 'Read'\nexpect.skipped = true", ""),
+            (
+                "hook = 'PreToolUse'\narguments = { tool_name = 'Bash', tool_input.command = 'git reset --hard' }\nexpect = { block = '', lacks = 'reset' }",
+                "is in",
+            ),
             ("hook = 'PostToolUse'", "has no hook on"),
             ("tool = 'nothing'\nexpect.error = ''", "has no tool called"),
             ("source = 'nothing'\nexpect.error = ''", "nothing"),
@@ -163,11 +169,11 @@ fn a_case_that_names_nothing_in_the_plugin_fails() {
 
 #[test]
 fn a_faulty_file_names_its_place_and_runs_nothing() {
-    let case = "[[case]]\nname = 'first'\nhook = 'PreToolUse'\n";
+    let case = "[[case]]\nname = 'first'\nhook = 'PreToolUse'\nexpect.skipped = true\n";
     for (file, problem) in [
         ("", "has no case"),
         ("[[case]]\nname = 'lost'", "lost: it needs exactly one of tool"),
-        (&format!("{case}expect.txt = ''"), "line 4"),
+        (&format!("{case}expect.txt = ''"), "line 5"),
         (&format!("version = 2\n{case}"), "upgrade plugpen"),
         (&"#\n".repeat(3 << 20), "4 MiB"),
     ] {
@@ -193,4 +199,27 @@ fn what_is_not_sandboxed_runs_only_once_trusted() {
     assert!(!mark.exists());
     scratch.author("test", &folder, &["--trust"]).succeeds();
     assert!(mark.exists());
+}
+
+#[test]
+fn the_cases_see_what_would_be_packed_and_the_plugins_that_it_needs() {
+    let scratch = Scratch::new();
+    let skill = |name| format!("---\nname: {name}\ndescription: Tidies.\n---\nTidy up.\n");
+    let manifest =
+        json!({"name": "upper", "skills": "./skills/", "x-kiki": {"dependencies": {"base": "^1"}}});
+    let folder = scratch.files(
+        "upper",
+        &[
+            ("kimi.plugin.json", &manifest.to_string()),
+            ("skills/tidy/SKILL.md", &skill("tidy")),
+            ("plugpen.test.toml", "[[case]]\nskill = 'tidy'\nexpect.contains = 'Tidy up'"),
+        ],
+    );
+    scratch.author("test", &folder, &[]).fails();
+    let base =
+        scratch.files("base", &[("kimi.plugin.json", r#"{"name": "base", "version": "1.0.0"}"#)]);
+    scratch.install_from(&base, &[]).succeeds();
+    scratch.author("test", &folder, &[]).succeeds().says("1 passed");
+    write(folder.join(".gitignore"), "tidy/");
+    scratch.author("test", &folder, &[]).fails().says("1 failed");
 }

@@ -52,7 +52,7 @@ fn peer_the_node_example_gives_the_same_answers_with_no_trust() {
     sandboxed
         .author("pack", &folder, &["--output", "."])
         .succeeds()
-        .says("entry.mjs, kimi.plugin.json, plugin.wasm");
+        .says("entry.mjs, kimi.plugin.json, package.json, plugin.wasm");
     let archive = sandboxed.workspace.join("todo-scan-0.1.0.zip");
     sandboxed.install_from(&archive, &["--allow", "--enable"]).succeeds();
     assert_eq!(sandboxed.info("todo-scan")["access"], "sandboxed");
@@ -69,7 +69,7 @@ fn peer_the_node_example_gives_the_same_answers_with_no_trust() {
 }
 
 /// Makes a hook and tests it, and then turns the same project into the tool, which `dev` watches.
-fn from_nothing_to_an_archive(language: &str, source: &str, fault: &str) {
+fn from_nothing_to_an_archive(language: &str, source: &str, fault: &str) -> (Scratch, PathBuf) {
     let scratch = Scratch::new();
     let create = |folder: &Path, kind| {
         scratch
@@ -101,12 +101,19 @@ fn from_nothing_to_an_archive(language: &str, source: &str, fault: &str) {
     edit(&folder.join(source), "Hello,", "\"`Hello,");
     dev.says(source).says("Waiting for the next save");
     assert_eq!(greet("you").text(), "Hello, you!");
+    (scratch, folder)
 }
 
 #[test]
 #[ignore = "needs Node"]
 fn peer_a_javascript_author_goes_from_nothing_to_an_archive() {
-    from_nothing_to_an_archive("js", "index.js", "if (!name) throw new Error(");
+    let (scratch, folder) =
+        from_nothing_to_an_archive("js", "index.js", "if (!name) throw new Error(");
+    write(folder.join("credentials.json"), r#"{"token": "private"}"#);
+    edit(&folder.join("index.js"), "\"`Hello,", "${keys.token}");
+    let source = fs::read_to_string(folder.join("index.js")).unwrap();
+    write(folder.join("index.js"), format!("import keys from './credentials.json';\n{source}"));
+    scratch.build(&folder).fails().says("credentials.json is hidden or named like a secret");
 }
 
 #[test]

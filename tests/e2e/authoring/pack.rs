@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{edit, new_project};
-use crate::support::{Scratch, write};
+use crate::support::{Scratch, example, write};
 
 const SKILL: &str = "---\nname: tidy\ndescription: Tidies.\n---\nRun scripts/tidy.rs.\n";
 
@@ -98,17 +98,56 @@ fn an_entry_keeps_its_code_and_libraries_and_is_not_run() {
             ),
             ("package.json", r#"{"dependencies": {"pad": "1"}}"#),
             ("dist/entry.mjs", "throw new Error('it ran');"),
+            ("dist/.private", ""),
             ("node_modules/pad/dist/index.js", ""),
+            ("node_modules/pad/.cache/a", ""),
+            ("node_modules/linter/index.js", ""),
+            ("package-lock.json", r#"{"packages": {"node_modules/linter": {"dev": true}}}"#),
             (".gitignore", "dist/\nnode_modules/\n"),
         ],
     );
     scratch.author("pack", &folder, &[]).fails().says("dist/entry.mjs").says(".plugpenignore");
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 5);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 6);
 
-    write(folder.join(".plugpenignore"), "!/dist/\n");
-    let expected =
-        ["dist/entry.mjs", "kimi.plugin.json", "node_modules/pad/dist/index.js", "package.json"];
-    assert_eq!(names(&pack(&scratch, &folder)), expected);
+    let expected = [
+        "dist/entry.mjs",
+        "kimi.plugin.json",
+        "node_modules/pad/dist/index.js",
+        "package-lock.json",
+        "package.json",
+    ];
+    for rule in ["!/dist/", "!dist/entry.mjs"] {
+        write(folder.join(".plugpenignore"), rule);
+        assert_eq!(names(&pack(&scratch, &folder)), expected);
+    }
+    write(folder.join("dist/entry.mjs"), "import './more.mjs';");
+    write(folder.join("dist/more.mjs"), "");
+    scratch.author("pack", &folder, &[]).fails().says("would not work").says("more.mjs");
+}
+
+#[test]
+fn nothing_that_git_ignores_comes_along_with_a_component_or_through_a_link() {
+    let scratch = Scratch::new();
+    let folder = scratch.package(example("guard"), json!({}));
+    edit(&folder.join("kimi.plugin.json"), "./plugin.wasm", "./dist/guard.wasm");
+    let top = folder.parent().unwrap();
+    write(top.join(".gitignore"), "dist/\n*.local\n");
+    write(top.join(".git/info/exclude"), "notes.txt\n");
+    for private in ["dist/token.txt", "config.local", "notes.txt", ".token", "marketplace.json"] {
+        write(folder.join(private), "private");
+    }
+    fs::rename(folder.join("plugin.wasm"), folder.join("dist/guard.wasm")).unwrap();
+    symlink(".token", folder.join("token")).unwrap();
+    symlink(write(folder.join("LICENSE"), "kept"), folder.join("COPYING")).unwrap();
+    let output = folder.join("releases");
+    for _ in 0..2 {
+        let packed =
+            scratch.author("pack", &folder, &["--json", "--output", output.to_str().unwrap()]);
+        assert_eq!(
+            names(&packed.succeeds().json()),
+            ["COPYING", "LICENSE", "dist/guard.wasm", "kimi.plugin.json"]
+        );
+    }
 }
 
 #[test]

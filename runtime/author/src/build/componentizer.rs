@@ -2,15 +2,18 @@
 //!
 //! That takes many seconds, so it is skipped while nothing that went into the last one has changed.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use plugpen_host::authoring::{BUILD_FOLDER, is_secret_path};
 use plugpen_manifest::{Extension, MANIFEST_FILES};
 use sha2::{Digest, Sha256};
 
 use super::program::{command, run};
 use crate::cases::CASE_FILE;
+use crate::project::LOADED_DOT_FILES;
 use crate::{Language, Project, kit};
 
 /// How one language's SDK is installed and run. Paths start in the build folder.
@@ -85,9 +88,25 @@ pub(super) async fn build(project: &Project, language: Language) -> Result<PathB
     script.arg(tools.join(toolchain.script)).arg(&component);
     let output = run(&mut script, &format!("delete {}, and build again", tools.display())).await?;
     ensure!(output.status.success(), "no component was built; mend what is reported above");
-    kit::write(&outside, output.stdout)?;
+    let built_in = String::from_utf8_lossy(&output.stdout);
+    if let Some(file) = built_in.lines().find(|file| is_private(file.as_ref(), &project.folder)) {
+        fs::remove_file(&component)?;
+        bail!(
+            "{file} is hidden or named like a secret, so it cannot be built into the component; use a setting, or rename it"
+        );
+    }
+    kit::write(&outside, &output.stdout)?;
     kit::write(&stamp, stamp_now())?;
     Ok(component)
+}
+
+/// Whether `file` is one of the author's that would never be published by itself.
+fn is_private(file: &Path, project: &Path) -> bool {
+    let own = project.ancestors().find_map(|shared| file.strip_prefix(shared).ok()).unwrap_or(file);
+    let names = || own.iter().filter_map(OsStr::to_str);
+    let is_hidden = names().any(|name| name.starts_with('.') && !LOADED_DOT_FILES.contains(&name));
+    let is_library = names().any(|name| [BUILD_FOLDER, "node_modules"].contains(&name));
+    file.is_file() && !is_library && (is_hidden || is_secret_path(own))
 }
 
 impl Toolchain {

@@ -6,7 +6,6 @@ use std::{env, fs};
 use anyhow::{Result, bail};
 use plugpen_host::authoring::BUILD_FOLDER;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::Profile;
 use super::program::{command, run};
@@ -47,8 +46,10 @@ pub(super) async fn build(folder: &Path, profile: Profile) -> Result<PathBuf> {
     }
     // Libraries' panics name their files, which would put the author's home into the component.
     if let Some(home) = cargo_home() {
-        let flags = json!([format!("--remap-path-prefix={}=/cargo", home.display())]);
-        cargo.arg(format!("--config=target.{TARGET}.rustflags={flags}"));
+        let mut flags =
+            cargo_config2::Config::load_with_cwd(folder)?.rustflags(TARGET)?.unwrap_or_default();
+        flags.push(format!("--remap-path-prefix={}=/cargo", home.display()));
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.encode()?);
     }
     cargo.args(["--", &format!("-Clink-arg=--initial-heap={INITIAL_HEAP_BYTES}")]);
     cargo.args(DEVELOPMENT_FLAGS.iter().filter(|_| profile == Profile::Development));

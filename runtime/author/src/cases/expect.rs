@@ -19,6 +19,8 @@ pub(super) struct Observed {
     pub error: Option<String>,
     pub block: Option<String>,
     pub context: Option<String>,
+    /// No hook was run for its event.
+    pub is_skipped: bool,
     pub refusals: Vec<String>,
     pub log: String,
 }
@@ -59,6 +61,15 @@ impl Expectation {
         }
         problems.extend(event("block", self.block.as_ref(), seen.block.as_deref()));
         problems.extend(event("context", self.context.as_ref(), seen.context.as_deref()));
+        if seen.is_skipped != self.skipped {
+            problems.push(match seen.is_skipped {
+                true => {
+                    "no hook matches these arguments; check `tool_name`, or expect `skipped = true`"
+                        .into()
+                }
+                false => "a hook ran, and none was expected to".into(),
+            });
+        }
         if problems.is_empty() {
             problems.extend(self.result_problems(seen));
             problems.extend(lacking("the log", &seen.log, &self.log));
@@ -69,12 +80,15 @@ impl Expectation {
         Ok(problems)
     }
 
-    fn result_problems(&self, Observed { text, error, .. }: &Observed) -> Vec<String> {
+    fn result_problems(
+        &self,
+        Observed { text, error, block, context, .. }: &Observed,
+    ) -> Vec<String> {
         let mut problems = lacking("the result", text, &self.contains);
         if let Some(expected) = self.text.as_ref().filter(|expected| *expected != text) {
             problems.push(format!("the result is {}, not {}", quoted(text), quoted(expected)));
         }
-        let said = error.as_ref().unwrap_or(text);
+        let said = error.as_ref().or(block.as_ref()).or(context.as_ref()).unwrap_or(text);
         let unwanted = self.lacks.all().iter().filter(|part| said.contains(*part));
         problems.extend(unwanted.map(|part| format!("{} is in {}", quoted(part), quoted(said))));
         problems.extend(self.json.iter().flat_map(|expected| match serde_json::from_str(text) {

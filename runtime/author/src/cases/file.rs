@@ -114,6 +114,7 @@ pub(super) struct Expectation {
     pub refused: Option<Parts>,
     pub block: Option<Parts>,
     pub context: Option<Parts>,
+    pub skipped: bool,
     pub log: Parts,
     pub files: BTreeMap<String, ExpectedFile>,
 }

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use plugpen_host::authoring::Trial;
 use plugpen_host::{AuditFilter, Consent, Host, Permission, Scope, SettingInput};
+use plugpen_manifest::Diagnostic;
 use serde::Serialize;
 use tempfile::TempDir;
 
@@ -18,16 +19,19 @@ use self::expect::Observed;
 pub(crate) use self::file::CASE_FILE;
 use self::file::{Case, Grants, within};
 use self::stand_in::StandIn;
+use crate::pack::IGNORE_FILE;
 use crate::{Project, kit};
 
 /// A plugin's cases, each with its name.
 pub struct Cases {
-    project: PathBuf,
+    project: Project,
     cases: Vec<(String, Case)>,
 }
 
 /// The plugin, installed for its cases.
 pub struct Session {
+    /// What in the plugin has no effect.
+    pub diagnostics: Vec<Diagnostic>,
     cases: std::vec::IntoIter<(String, Case)>,
     project: PathBuf,
     id: String,
@@ -62,21 +66,34 @@ impl Project {
         }
         ensure!(!cases.is_empty(), "no case in {CASE_FILE} has {filter:?} in its name");
         cases.reverse();
-        Ok(Cases { project: self.folder.clone(), cases })
+        Ok(Cases { project: Self { folder: self.folder.clone() }, cases })
     }
 }
 
 impl Cases {
-    /// Installs the plugin, with all that its manifest asks for, in a home apart from `host`'s.
-    /// What runs outside the sandbox needs `is_trusted`.
+    /// Installs the files that `pack` would publish, with all that the manifest asks for and the plugins
+    /// that it depends on, in a home apart from `host`'s. What runs outside the sandbox needs `is_trusted`.
     pub async fn prepare(self, host: &Host, is_trusted: bool) -> Result<Session> {
+        let Self { project, cases } = self;
         let (trial, scratch) = (host.trial()?, TempDir::with_prefix("plugpen-test-")?);
-        let host = trial.open(scratch.path(), &scratch.path().join("http"))?;
-        let preview = host.preview(&*self.project.to_string_lossy()).await?;
-        let id = preview.metadata.id.to_string();
-        host.install(preview, if is_trusted { Consent::Trusted } else { Consent::Given })?;
-        host.set_enabled(&id, true)?;
-        Ok(Session { cases: self.cases.into_iter(), project: self.project, id, trial, scratch })
+        let whole = host.preview(&*project.folder.to_string_lossy()).await?;
+        let (id, package) = (whole.metadata.id.to_string(), scratch.path().join("package"));
+        for inner in project.select(&whole)?.files {
+            let copy = package.join(&inner);
+            fs::create_dir_all(copy.parent().unwrap_or(&package))?;
+            fs::copy(whole.files().join(inner), copy)?;
+        }
+        let tried = trial.open(scratch.path(), &scratch.path().join("http"))?;
+        for folder in host.needed_packages(&whole)?.into_iter().chain([package]) {
+            let preview = tried.preview(&*folder.to_string_lossy()).await.with_context(|| {
+                format!("the plugin does not install as it would be packed; to keep a file, list it as `!PATH` in {IGNORE_FILE}")
+            })?;
+            let id = preview.metadata.id.to_string();
+            tried.install(preview, if is_trusted { Consent::Trusted } else { Consent::Given })?;
+            tried.set_enabled(&id, true)?;
+        }
+        let (cases, diagnostics) = (cases.into_iter(), whole.diagnostics);
+        Ok(Session { diagnostics, cases, project: project.folder, id, trial, scratch })
     }
 }
 

@@ -66,7 +66,8 @@ async fn hook(host: &Host, id: &str, name: &str, fields: Value) -> Result<Observ
         payload[key] = value.clone();
     }
     let event = Event::new(Client::Claude, name, payload.to_string().as_bytes())?;
-    let answer = host.hooks_for(&event)?.run().await;
+    let hooks = host.hooks_for(&event)?;
+    let (is_skipped, answer) = (hooks.is_idle(), hooks.run().await);
     let output: Value = serde_json::from_str(&answer.output).unwrap_or_default();
     Ok(Observed {
         // A hook that fails closed has blocked, which is all that the agent learns.
@@ -74,6 +75,7 @@ async fn hook(host: &Host, id: &str, name: &str, fields: Value) -> Result<Observ
             .filter(|all| !all.is_empty() && answer.block.is_none()),
         context: output["hookSpecificOutput"]["additionalContext"].as_str().map(Into::into),
         block: answer.block,
+        is_skipped,
         ..Observed::default()
     })
 }

@@ -1,5 +1,6 @@
 //! Makes the archive that users install. The same files always give the same bytes.
 
+mod rules;
 mod select;
 
 use std::fs::{self, File, Permissions};
@@ -9,14 +10,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use plugpen_host::{Host, Preview};
-use plugpen_manifest::{Diagnostic, Metadata};
+use plugpen_manifest::{Diagnostic, Metadata, Severity};
 use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use self::select::{IGNORE_FILE, Selection};
+pub(crate) use self::rules::IGNORE_FILE;
+use self::select::Selection;
 use crate::{Project, kit};
 
 /// What packing made.
@@ -42,7 +44,7 @@ impl Project {
     pub async fn pack(&self, host: &Host, output: &Path) -> Result<Packed> {
         let whole = host.preview(&*self.folder.to_string_lossy()).await?;
         let name = archive_name(&whole.metadata)?;
-        let Selection { files, left_out } = select::select(&whole, self.language()?)?;
+        let Selection { files, left_out } = self.select(&whole)?;
 
         let cannot = || format!("cannot write to {}", output.display());
         fs::create_dir_all(output).with_context(cannot)?;
@@ -59,20 +61,28 @@ impl Project {
         if let Some(lost) = parts(&whole).iter().find(|part| !kept.contains(part)) {
             bail!("the archive would lack {lost}; {fix}");
         }
+        let lacked = missing_files(&whole);
+        if let Some(lost) = missing_files(&packed).iter().find(|it| !lacked.contains(it)) {
+            bail!("the archive would not work. {lost}; {fix}");
+        }
 
         let sha256 = hex::encode(Sha256::digest(fs::read(unfinished.path())?));
         let archive = output.join(&name);
         unfinished.persist(&archive).with_context(cannot)?;
         kit::write(&output.join(format!("{name}.sha256")), format!("{sha256}  {name}\n"))?;
         let marketplace_entry = marketplace_entry(&whole.metadata, &name, &sha256);
-        let diagnostics = whole.diagnostics;
+        let mut diagnostics = whole.diagnostics;
+        diagnostics.extend(
+            lacked.into_iter().map(|message| Diagnostic { severity: Severity::Warn, message }),
+        );
         Ok(Packed { archive, sha256, files, left_out, marketplace_entry, diagnostics })
     }
 }
 
 fn archive_name(Metadata { id, version, .. }: &Metadata) -> Result<String> {
     let version = version.as_deref();
-    let version = version.context("the manifest has no version; add \"version\": \"0.1.0\"")?;
+    let version = version
+        .context("the plugin has no version; add \"version\": \"0.1.0\" to its kimi.plugin.json")?;
     ensure!(
         version.chars().all(|c| c.is_ascii_alphanumeric() || ".-+_".contains(c)),
         "the version {version:?} cannot be part of a file's name; write one such as \"1.2.0\""
@@ -100,6 +110,13 @@ fn write_archive(root: &Path, files: &[PathBuf], archive: &File) -> Result<()> {
 fn parts(preview: &Preview) -> Vec<String> {
     let parts = preview.contributions.iter();
     parts.map(|part| format!("{:?} of its {}", part.name, part.kind.plural())).collect()
+}
+
+/// What its commands run and its scripts import, and it does not hold.
+fn missing_files(preview: &Preview) -> Vec<String> {
+    let rules = ["program-not-in-package", "js-unfollowed-import"];
+    let findings = preview.findings.iter().filter(|finding| rules.contains(&finding.rule.id));
+    findings.map(|finding| finding.message.to_string()).collect()
 }
 
 fn marketplace_entry(metadata: &Metadata, name: &str, sha256: &str) -> Value {

@@ -50,6 +50,11 @@ impl Dev {
                 Ok(_) => {}
                 Err(error) => {
                     context.report(&error);
+                    if watcher.is_none() {
+                        note!(
+                            "--allow and --trust agree only to the files that dev starts with. If it needs them and there is no terminal to ask on, start dev again once this is mended."
+                        );
+                    }
                     note!("Waiting for the next save.");
                 }
             }

@@ -32,6 +32,7 @@ impl Test {
             }
             prepared => prepared?,
         };
+        session.diagnostics.iter().for_each(|diagnostic| note!("{diagnostic}"));
         let (places, mut verdicts) = (project.places()?, Vec::new());
         while let Some(verdict) = session.next().await {
             if !context.json {

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::error::{Error, Result};
-use crate::package::{ComponentFacts, Digest, Package};
+use crate::package::{ComponentFacts, Digest, Package, warning};
 use crate::stored::{self, Version};
 use crate::{Host, cache};
 
@@ -46,6 +46,18 @@ impl Host {
     /// Makes `artifact` the component of the plugin in `folder`, and writes what it defines into the
     /// manifest. The component runs, with no capabilities, to describe itself.
     pub async fn define(&self, folder: &Path, artifact: &Path) -> Result<Built> {
+        let bytes = cache::read_component(artifact)?;
+        let digest = Digest::of(&bytes);
+        let unusable = |error| Error::Invalid(format!("the component cannot be a plugin: {error}"));
+        let exports = self.0.examine(&digest, artifact).await.map_err(unusable)?;
+        let definitions = match exports {
+            Exports::Plain { .. } => Map::new(),
+            _ => self.describe(&digest, artifact).await.map_err(unusable)?,
+        };
+        let has_settings =
+            matches!(exports, Exports::Plain { .. }) || definitions.contains_key("settings");
+
+        // Only now, as compiling takes long enough for the author to save it.
         let has_manifest = MANIFEST_FILES.iter().any(|name| folder.join(name).exists());
         let existing = has_manifest.then(|| ManifestFile::read(folder)).transpose()?;
         let mut file = existing.unwrap_or_else(|| {
@@ -60,14 +72,6 @@ impl Host {
         });
         let unchanged = has_manifest.then(|| file.document.clone());
 
-        let bytes = cache::read_component(artifact)?;
-        let digest = Digest::of(&bytes);
-        let unusable = |error| Error::Invalid(format!("the component cannot be a plugin: {error}"));
-        let exports = self.0.examine(&digest, artifact).await.map_err(unusable)?;
-        let definitions = match exports {
-            Exports::Plain { .. } => Map::new(),
-            _ => self.describe(&digest, artifact).await.map_err(unusable)?,
-        };
         if let Some(extension) =
             file.document.entry(Extension::KEY).or_insert(json!({})).as_object_mut()
         {
@@ -84,7 +88,7 @@ impl Host {
         }
 
         let facts = ComponentFacts { version: Version, digest, exports };
-        let package = Package::new(Manifest::try_from(file.clone())?, Some(facts))
+        let mut package = Package::new(Manifest::try_from(file.clone())?, Some(facts))
             .map_err(unusable_manifest(&file))?;
         let component = folder.join(
             package
@@ -92,8 +96,12 @@ impl Host {
                 .map(|extension| &extension.component)
                 .map_or(Path::new(""), InnerPath::as_path),
         );
-        if !std::fs::read(&component).is_ok_and(|present| present == bytes) {
-            stored::replace_project_file(&component, &bytes)?;
+        put_component(&component, &bytes)?;
+        if !has_settings && package.extension().is_some_and(|it| !it.settings.properties.is_empty())
+        {
+            let stale =
+                "x-plugpen.settings: the code defines none; remove them, or define them there";
+            package.manifest.warnings.push(warning(stale.into()));
         }
         let rewritten = unchanged.iter().flat_map(|it| rewritten(it, &file.document)).collect();
         // As text, since the order of properties matters and maps compare without it.
@@ -140,6 +148,19 @@ impl Host {
             })?);
         }
         Ok(definitions)
+    }
+}
+
+fn put_component(path: &Path, bytes: &[u8]) -> Result<()> {
+    match std::fs::read(path) {
+        Ok(present) if present == bytes => Ok(()),
+        Ok(present) if !present.is_empty() && !present.starts_with(b"\0asm") => {
+            Err(Error::Invalid(format!(
+                "x-plugpen.component names {}, which is not a component and was left as it is; name a file for the build to write, such as ./plugin.wasm",
+                path.display()
+            )))
+        }
+        _ => stored::replace_project_file(path, bytes),
     }
 }
 

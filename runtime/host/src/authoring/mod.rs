@@ -5,7 +5,7 @@ mod trial;
 
 pub use self::define::Built;
 pub use self::trial::Trial;
-pub use plugpen_sandbox::{STAND_IN_URL, TRAP_FRAME, offset_before_checkpoints};
+pub use plugpen_sandbox::{STAND_IN_URL, TRAP_FRAME, is_secret_path, offset_before_checkpoints};
 
 /// Within a plugin's folder, where a build keeps the SDK and its tools. No guest can open it.
 pub const BUILD_FOLDER: &str = ".plugpen-build";

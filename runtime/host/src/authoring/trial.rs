@@ -1,12 +1,16 @@
 //! A home that is thrown away, where a plugin can be tried without touching the user's own.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use plugpen_manifest::{Manifest, PluginId};
+
+use crate::catalogue::Entry;
 use crate::error::{IoContext, Result};
 use crate::home::{Home, create_private_folder};
 use crate::install::Scratch;
-use crate::{Host, Options, Scope, Usage};
+use crate::{Host, Options, Preview, Scope, Usage};
 
 /// An empty home. It is removed when this is dropped.
 pub struct Trial {
@@ -31,6 +35,15 @@ impl Host {
             fs::copy(own.config(), home.config()).doing("copy", &own.config())?;
         }
         Ok(Trial { home, _folder: folder })
+    }
+
+    /// The files of each installed plugin that `preview` depends on, directly or not.
+    pub fn needed_packages(&self, preview: &Preview) -> Result<BTreeSet<PathBuf>> {
+        let (catalogue, manifest) = (self.0.catalogue()?, Manifest::load(&preview.files())?);
+        let installed = |id: &PluginId| catalogue.entry(id.as_str()).ok();
+        let direct: Vec<_> = manifest.dependencies.keys().filter_map(installed).collect();
+        let further = direct.iter().flat_map(|entry| catalogue.needed_copies(entry).into_keys());
+        Ok(further.filter_map(installed).chain(direct.iter().copied()).map(Entry::root).collect())
     }
 }
 

@@ -16,7 +16,8 @@ fn a_complete_manifest_is_read_into_types() {
     assert_eq!(manifest.metadata.author.as_deref(), Some("Zoë"));
     let extension = manifest.extension.unwrap();
     assert_eq!(extension.component.as_path(), Path::new("plugin.wasm"));
-    let list = FileArgument { name: "list".into(), access: Access::Read, recursive: false };
+    let list =
+        FileArgument { name: "list".into(), access: Access::Read, recursive: false, new: false };
     assert_eq!(extension.tools[0].files, [list]);
     assert_eq!(extension.permissions.files[0].access, Access::Write);
     assert_eq!(extension.permissions.network[0].to_string(), "https://api.example.com");
