@@ -31,6 +31,8 @@ export interface FileAccess {
   path: `$.${string}`;
   /** Needed for a folder. */
   recursive?: boolean;
+  /** The host makes this folder, which must not exist, and removes it if the call fails. Kiki lacks it. */
+  new?: boolean;
 }
 
 export type Execute<Arguments = Record<string, any>> = (args: Arguments, context: Context) => Result | Promise<Result>;

@@ -12,6 +12,7 @@ the manifest. The module also imports natively, where a test calls them like any
 """
 
 from ._files import (
+    NewFolder,
     ReadFile,
     ReadFolder,
     ReadWriteFile,
@@ -29,6 +30,7 @@ from .hooks import hook
 
 __all__ = [
     "Image",
+    "NewFolder",
     "Parts",
     "ReadFile",
     "ReadFolder",

@@ -13,6 +13,7 @@ class Access:
 
     operation: str
     recursive: bool = False
+    new: bool = False
 
     def definition(self, argument: str) -> dict[str, object]:
         entry: dict[str, object] = {
@@ -20,7 +21,8 @@ class Access:
             "operation": self.operation,
             "path": f"$.{argument}",
         }
-        return {**entry, "recursive": True} if self.recursive else entry
+        flags = {"recursive": self.recursive, "new": self.new}
+        return entry | {name: True for name, is_set in flags.items() if is_set}
 
 
 ReadFile: TypeAlias = Annotated[Path, Access("read")]
@@ -33,6 +35,8 @@ ReadFolder: TypeAlias = Annotated[Path, Access("read", recursive=True)]
 """A folder beneath which the tool may read during this call."""
 WriteFolder: TypeAlias = Annotated[Path, Access("write", recursive=True)]
 """A folder beneath which the tool may write during this call."""
+NewFolder: TypeAlias = Annotated[Path, Access("write", recursive=True, new=True)]
+"""An empty folder that the host has just made for this call, and removes if the call fails."""
 
 
 def package_dir() -> Path:

@@ -67,6 +67,8 @@ path_arguments! {
     ReadFolder => { "operation": "read", "recursive": true }
     /// A folder beneath which the tool may write during this call.
     WriteFolder => { "operation": "write", "recursive": true }
+    /// An empty folder that the host has just made for this call, and removes if the call fails.
+    NewFolder => { "operation": "write", "recursive": true, "new": true }
 }
 
 /// Takes the marks out of a tool's schema, and returns them as `accesses` entries.

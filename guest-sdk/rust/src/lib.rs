@@ -35,7 +35,7 @@ mod settings;
 mod text;
 pub mod websocket;
 
-pub use access::{ReadFile, ReadFolder, ReadWriteFile, WriteFile, WriteFolder};
+pub use access::{NewFolder, ReadFile, ReadFolder, ReadWriteFile, WriteFile, WriteFolder};
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use context::progress;
 pub use fs::{package_dir, storage_dir};

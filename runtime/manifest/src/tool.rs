@@ -53,6 +53,8 @@ pub struct FileArgument {
     pub access: Access,
     /// Whether it may be a folder, with all that is in it.
     pub recursive: bool,
+    /// Whether it is a folder that must not exist, which the host makes and removes if the call fails.
+    pub new: bool,
 }
 
 /// A tool's definition, with invisible characters removed.
@@ -113,6 +115,9 @@ enum WrittenAccess {
         path: String,
         #[serde(default)]
         recursive: bool,
+        /// The argument names a folder that does not exist yet, and lasts only if the call succeeds.
+        #[serde(default)]
+        new: bool,
         #[serde(rename = "implicitExternal")]
         _implicit_external: Option<bool>,
     },
@@ -154,7 +159,9 @@ impl TryFrom<WrittenTool> for Tool {
 }
 
 fn add_file_argument(files: &mut Vec<FileArgument>, written: WrittenAccess) -> Result<(), String> {
-    let WrittenAccess::File { operation, path, recursive, .. } = written else { return Ok(()) };
+    let WrittenAccess::File { operation, path, recursive, new, .. } = written else {
+        return Ok(());
+    };
     let name = path.strip_prefix("$.").filter(|name| is_identifier(name)).ok_or_else(|| {
         format!("\"accesses\" has the path {path:?}; name a top-level argument, such as \"$.file\"")
     })?;
@@ -162,11 +169,17 @@ fn add_file_argument(files: &mut Vec<FileArgument>, written: WrittenAccess) -> R
         Operation::Read | Operation::Search => Access::Read,
         Operation::Write | Operation::ReadWrite => Access::Write,
     };
-    let argument = FileArgument { name: name.to_owned(), access, recursive };
+    if new && (access, recursive) != (Access::Write, true) {
+        return Err(format!(
+            "\"accesses\" has \"new\" for {path:?}, which needs \"operation\": \"write\" and \"recursive\": true"
+        ));
+    }
+    let argument = FileArgument { name: name.to_owned(), access, recursive, new };
     match files.iter_mut().find(|known| known.name == name) {
         Some(known) => {
             known.access = known.access.max(access);
             known.recursive |= recursive;
+            known.new &= new;
         }
         None => files.push(argument),
     }

@@ -193,3 +193,35 @@ fn a_folder_that_was_granted_and_then_revoked_is_closed_to_arguments() {
     scratch.run(&["revoke", "basics", "--read", "private"]).succeeds();
     read().fails().says("revoked");
 }
+
+#[test]
+fn a_new_folder_is_made_for_its_call_and_lasts_only_if_that_succeeds() {
+    let with = |new: bool| {
+        let access = json!({"kind": "file", "operation": "write", "path": "$.file", "recursive": true, "new": new});
+        json!({"tools": [{"name": "write", "description": "Writes.", "accesses": [access]}], "limits": {"writeMiB": 1}})
+    };
+    let scratch = Scratch::new();
+    scratch.install(guest("basics"), with(true));
+    let fill = |folder: &str, inner: &str, text: &str| {
+        scratch.call("basics", "write", json!({"file": folder, "instead": inner, "text": text}))
+    };
+    fill("out/one", "out/one/a.txt", "first").succeeds();
+    scratch.write("file", "mine");
+    for taken in ["out/one", "out", ".", "file"] {
+        fill(taken, "out/one/a.txt", "second").fails().says("exists already");
+    }
+    assert_refused(fill("out/two", "out/one/a.txt", "second"));
+    assert_refused(fill(".git", ".git/config", ""));
+    assert_refused(fill("../sibling/new", "../sibling/new/a.txt", ""));
+    fill("deep/er/three", "deep/er/three/a.txt", &"x".repeat(2 << 20)).fails().says("writeMiB");
+
+    let left = walkdir::WalkDir::new(&scratch.workspace).min_depth(1).sort_by_file_name();
+    let left: Vec<_> =
+        left.into_iter().map(|entry| entry.unwrap().file_name().to_owned()).collect();
+    assert_eq!(left, ["file", "out", "one", "a.txt"]);
+    assert_eq!(fs::read_to_string(scratch.workspace.join("out/one/a.txt")).unwrap(), "first");
+    assert!(!scratch.sibling.join("new").exists());
+
+    // Any folder is more than a new one.
+    scratch.install_from(&scratch.package(guest("basics"), with(false)), &[]).exits(3);
+}

@@ -1,6 +1,7 @@
 //! Runs a tool or a hook of a plugin's component, within the limits on time and on calls at once.
 
 mod hook;
+mod new_folders;
 mod outbox;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use plugpen_sandbox::{Call, Capabilities, Content, Failure, Program, ProgressSin
 use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use self::new_folders::NewFolders;
 use super::{Receipt, Stop, files};
 use crate::catalogue::Entry;
 use crate::host::Shared;
@@ -43,7 +45,11 @@ impl Shared {
         let (program, call, turns) = self.start(entry, admitted, own_turn, receipt).await?;
         let outbox = self.outbox(entry, &call.capabilities);
         let call = Call { file_arguments, progress, outbox, ..call };
-        Ok(program.call(tool.name.to_string(), arguments, call, turns).await?)
+        let folders = NewFolders::create(tool, &arguments)?;
+        let content =
+            program.call(tool.name.to_string(), arguments, call, (turns, folders.clone())).await?;
+        folders.inspect(|folders| folders.keep());
+        Ok(content)
     }
 
     /// Works out what the plugin may do, and waits for a turn among its own calls.

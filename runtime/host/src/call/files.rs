@@ -22,7 +22,7 @@ pub(crate) fn admit(
     journal: &Journal,
 ) -> Result<Vec<Grant>, Stop> {
     let mut grants = Vec::new();
-    for FileArgument { name, access, recursive } in &tool.files {
+    for FileArgument { name, access, recursive, .. } in &tool.files {
         let Some(value) = arguments.get_mut(name).filter(|value| !value.is_null()) else {
             continue;
         };

@@ -103,7 +103,10 @@ impl Ask {
             OriginSource::Setting { setting } => format!("setting:{setting}"),
         };
         match &self.0 {
-            Kind::Argument { tool, argument: FileArgument { name, access, recursive } } => {
+            Kind::Argument { tool, argument: FileArgument { name, new: true, .. } } => {
+                format!("argument:{tool}.{name}:new")
+            }
+            Kind::Argument { tool, argument: FileArgument { name, access, recursive, .. } } => {
                 format!(
                     "argument:{tool}.{name}:{access}{}",
                     if *recursive { ":recursive" } else { "" }
@@ -140,6 +143,7 @@ impl Ask {
                 (tool, &wide.name) == (other, &narrow.name)
                     && wide.access >= narrow.access
                     && wide.recursive >= narrow.recursive
+                    && wide.new <= narrow.new
             }
             (Kind::Folder(wide), Kind::Folder(narrow)) => {
                 wide.access >= narrow.access
@@ -177,7 +181,11 @@ impl fmt::Display for Ask {
             _ => "",
         };
         match &self.0 {
-            Kind::Argument { tool, argument: FileArgument { name, access, recursive } } => {
+            Kind::Argument { tool, argument: FileArgument { name, new: true, .. } } => write!(
+                f,
+                "fill the one new folder in the workspace that a call to `{tool}` names as `{name}`"
+            ),
+            Kind::Argument { tool, argument: FileArgument { name, access, recursive, .. } } => {
                 let what = if *recursive {
                     "any folder in the workspace"
                 } else {

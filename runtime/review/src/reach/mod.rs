@@ -136,12 +136,12 @@ fn readable(extension: &Extension, subject: &Subject) -> impl Iterator<Item = St
         path if path.as_path().as_os_str().is_empty() => "the whole workspace".into(),
         path => format!("{path} in the workspace"),
     });
-    let arguments = extension.tools.iter().flat_map(|tool| &tool.files).map(|argument| {
-        match argument.recursive {
+    let arguments = extension.tools.iter().flat_map(|tool| &tool.files);
+    let arguments =
+        arguments.filter(|argument| !argument.new).map(|argument| match argument.recursive {
             true => "any folder of the workspace that a call names".into(),
             false => "any file of the workspace that a call names".into(),
-        }
-    });
+        });
     folders.chain(arguments).chain(subject.installed.paths.iter().cloned())
 }
 
