@@ -5,6 +5,7 @@ mod authoring;
 mod capabilities;
 mod connect;
 mod core;
+mod extract;
 mod history;
 mod hooks;
 mod im;

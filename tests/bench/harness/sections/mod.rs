@@ -3,6 +3,7 @@
 mod command;
 mod dev;
 mod echo;
+mod extract;
 mod files;
 mod history;
 mod history_wasm;
@@ -131,4 +132,11 @@ pub const SECTIONS: &[Section] = &[
         run: languages::run,
     },
     Section { name: "dev", peer: "", plugins: &[], on_one_core: false, run: dev::run },
+    Section {
+        name: "extract",
+        peer: extract::PEER,
+        plugins: &[extract::EXAMPLE],
+        on_one_core: true,
+        run: extract::run,
+    },
 ];
