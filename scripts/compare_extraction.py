@@ -42,7 +42,7 @@ def compare(original: Path, folder: Path) -> tuple[float, float, float]:
     theirs, their_time = timed(peers / "markitdown", document, folder=folder)
     wanted = Counter(words(theirs))
     if document.suffix == ".html":
-        main_content, _ = timed(peers / "trafilatura", folder=folder, page=document.read_bytes())
+        main_content, _ = timed(peers / "trafilatura", "--no-comments", folder=folder, page=document.read_bytes())
         wanted &= Counter(words(main_content))
     arguments = json.dumps({"file": document.name, "output": "out"})
     _, our_time = timed("plugpen", "call", "extract", "extract", arguments, folder=folder)

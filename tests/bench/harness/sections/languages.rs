@@ -26,7 +26,7 @@ pub fn run(programs: &Programs, options: &Options) -> Result<Vec<Row>> {
     node.args(["-e", "0"]);
     let mut client = Client::start(&mut programs.plugpen_server())?;
     let mut rows = Vec::new();
-    for (language, tool) in [("JavaScript", "echo-js_echo"), ("Python", "echo-py_echo")] {
+    for (language, tool) in [("JavaScript", "echo_js_echo"), ("Python", "echo_py_echo")] {
         let times = medians(2, |index| match index {
             0 => client.time(&echo(tool), CALLS_PER_ROUND),
             _ => time(&mut node, ""),
