@@ -4,13 +4,13 @@
 #   PLUGPEN=PATH     demo, test-peers, bench: use this binary instead of building one
 #   SECTIONS='...'   bench: any of `echo`, `files`, `files-all-cores`, `http`, `command`, `hook`,
 #                    `proxy`, `library`, `install`, `review`, `history`, `history-wasm`, `im`,
-#                    `languages`, `dev` and `extract`; all by default
+#                    `languages`, `dev`, `extract` and `media`; all by default
 #   OTHER='...'      bench: the command line of another MCP server with an echo tool
 #   OTHER_TOOL=NAME, OTHER_ARGUMENT=NAME   that tool and its argument; `echo` and `text` by default
 #   MESSAGES=N       bench: the length of the `im` section's stream; 100000 by default
 #   WRAP='...'       bench: run `plugpen serve` under this command, such as `perf record -g`
 
-.PHONY: demo test test-peers bench lint advisories wasm-target debug-binary release-binary
+.PHONY: demo test test-peers bench lint tools advisories wasm-target debug-binary release-binary
 
 DEBUG_BINARY := $(abspath $(or $(PLUGPEN),target/debug/plugpen))
 RELEASE_BINARY := $(abspath $(or $(PLUGPEN),target/release/plugpen))
@@ -33,10 +33,11 @@ test: wasm-target
 	$(GUEST_CARGO) test --workspace --locked --manifest-path plugins-examples/Cargo.toml
 	tests/packaging/run
 
-test-peers: wasm-target debug-binary $(NODE_TOOLS) $(PYTHON_TOOLS) $(AGENTS)
+test-peers: wasm-target debug-binary tools
 	tests/peers/run '$(DEBUG_BINARY)'
 	tests/peers/agents/run '$(DEBUG_BINARY)'
-	DOCKER_REGISTRY="$$(scripts/docker-registry)" KOSONG_PYTHON="$$(scripts/python-tools)" \
+	DOCKER_REGISTRY="$$(scripts/debian-program docker-registry)" \
+	  ESPEAK_NG="$$(scripts/debian-program espeak-ng ESPEAK_DATA_PATH)" KOSONG_PYTHON="$$(scripts/python-tools)" \
 	  cargo test --workspace --locked --test e2e peer_ -- --ignored
 
 # The shell reads these options from the environment, so that quotes inside them survive.
@@ -62,6 +63,8 @@ advisories:
 	cargo install --locked --root target/audit --target-dir target/audit/build \
 	  cargo-audit@$(CARGO_AUDIT_VERSION)
 	git ls-files '*Cargo.lock' | xargs -n 1 target/audit/bin/cargo-audit audit --file
+
+tools: $(NODE_TOOLS) $(PYTHON_TOOLS) $(AGENTS)
 
 wasm-target:
 	@scripts/ensure-wasm-target
