@@ -19,7 +19,8 @@ from statistics import mean
 
 # Links' targets, comments, and what MarkItDown writes for a glyph, a cell or a header that it lacks.
 MARKUP = re.compile(
-    r"\]\([^)\s]*(?: \"[^\"]*\")?\)|<!--.*?-->|<br>|\(cid:\d+\)|\bNa[NT]\b|Unnamed: \d+|\\n", re.DOTALL
+    r"\]\([^)\s]*(?: \"[^\"]*\")?\)|<!--.*?-->|<br>|</?(?:su[bp]|del|s)>|\(cid:\d+\)|\bNa[NT]\b|Unnamed: \d+|\\n",
+    re.DOTALL,
 )
 # Each Chinese character counts as a word.
 WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
@@ -42,7 +43,9 @@ def compare(original: Path, folder: Path) -> tuple[float, float, float]:
     theirs, their_time = timed(peers / "markitdown", document, folder=folder)
     wanted = Counter(words(theirs))
     if document.suffix == ".html":
-        main_content, _ = timed(peers / "trafilatura", "--no-comments", folder=folder, page=document.read_bytes())
+        main_content, _ = timed(
+            peers / "trafilatura", "--no-comments", folder=folder, page=document.read_bytes()
+        )
         wanted &= Counter(words(main_content))
     arguments = json.dumps({"file": document.name, "output": "out"})
     _, our_time = timed("plugpen", "call", "extract", "extract", arguments, folder=folder)

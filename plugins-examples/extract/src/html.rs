@@ -3,23 +3,22 @@
 use std::fs;
 use std::path::Path;
 
-use dom_query::{Document as Page, Selection};
+use dom_query::Document as Page;
 use dom_smoothie::Readability;
 use encoding_rs::{Encoding, UTF_8};
-use htmd::HtmlToMarkdown;
+use htmd::element_handler::{HandlerResult, Handlers};
 use htmd::options::{BulletListMarker, NestingDepthLimit, Options};
+use htmd::{Element, HtmlToMarkdown};
 use mime::Mime;
 use plugpen_sdk::{Context, Result};
 
 use crate::document::Document;
 use crate::fault::Fault;
-use crate::text;
+use crate::{tables, text};
 
 const ENGINE: &str = "dom_smoothie+htmd";
 /// The standard puts the declaration in the first 1,024 bytes, and real pages have it later too.
 const HEAD_BYTES: usize = 64 << 10;
-/// A longer cell is a column of prose.
-const MAX_CELL_BYTES: usize = 1000;
 /// Converting recurses, and a guest's stack is small.
 const MAX_DEPTH: usize = 256;
 
@@ -32,7 +31,9 @@ pub fn read(file: &Path) -> Result<Document> {
     page.select("img[src^='data:']").remove_attr("src");
     // The engine keeps these on a page that has little else.
     page.select("nav, [role='navigation']").remove();
-    page.select("table:not(:has(th, thead, table))").iter().for_each(give_header);
+    // The engine would judge a heading such as "Related work" by its anchor, and drop it.
+    page.select("h1, h2, h3, h4, h5, h6").remove_attr("id");
+    tables::straighten_all(&page);
     let article =
         Readability::with_document(page, None, None)?.parse().map_err(|_| Fault::Empty)?;
     let content = to_markdown(&article.content)?;
@@ -43,15 +44,6 @@ pub fn read(file: &Path) -> Result<Document> {
     let title = Page::fragment("<h1></h1>");
     title.select("h1").set_text(&article.title);
     Ok(Document::new(ENGINE, format!("{}\n\n{content}", to_markdown(&title.html())?)))
-}
-
-/// Only a table with a header becomes one in Markdown. One that lays out a page must not.
-fn give_header(table: Selection) {
-    let (rows, cells) = (table.select("tr"), table.select("td"));
-    let is_grid = rows.length() > 1 && cells.length() > rows.length();
-    if is_grid && cells.iter().all(|cell| cell.text().len() <= MAX_CELL_BYTES) {
-        rows.first().select("td").rename("th");
-    }
 }
 
 fn encoding_of(bytes: &[u8]) -> Option<&'static Encoding> {
@@ -76,6 +68,14 @@ fn to_markdown(html: &str) -> Result<String> {
         ol_number_spacing: 1,
         ..Options::default()
     };
-    let converter = HtmlToMarkdown::builder().options(options).skip_tags(vec!["svg"]).build();
+    let builder = HtmlToMarkdown::builder().options(options).skip_tags(vec!["svg"]);
+    let converter = builder.add_handler(vec!["sup", "sub", "del", "s", "strike"], keep_tag).build();
     converter.convert(html).context("converting the page to Markdown")
+}
+
+/// Without its tag, a power or a price that is struck out would read as another number.
+fn keep_tag(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
+    let (tag, content) =
+        (element.tag, handlers.walk_children_content(element.node, element.context));
+    (!content.trim().is_empty()).then(|| format!("<{tag}>{content}</{tag}>").into())
 }

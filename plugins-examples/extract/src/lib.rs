@@ -7,6 +7,7 @@ mod html;
 mod office;
 mod pdf;
 mod report;
+mod tables;
 mod text;
 mod workbook;
 

@@ -29,9 +29,13 @@ pub fn read_xlsx(file: &Path) -> Result<Document> {
     for name in worksheets(&workbook) {
         let (mut cells, mut table) =
             (workbook.worksheet_cells_reader(&name).map_err(fault)?, Table::default());
-        while let Some(cell) = cells.next_cell().map_err(fault)? {
-            let (row, column) = cell.get_position();
-            table.add(row as usize, column as usize, &cell.get_value().clone().into())?;
+        while let Some(cell) = cells.next_cell_with_formula().map_err(fault)? {
+            // A program that writes a formula need not work it out.
+            let value = match (Data::from(cell.value), cell.formula) {
+                (Data::Empty, Some(formula)) => Data::String(format!("={formula}")),
+                (value, _) => value,
+            };
+            table.add(cell.pos.0 as usize, cell.pos.1 as usize, &value)?;
         }
         table.finish(&name, &mut markdown)?;
     }

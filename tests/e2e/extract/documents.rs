@@ -162,9 +162,15 @@ impl Text<'_> {
             r#"xmlns="{SCHEMAS}/spreadsheetml/2006/main" xmlns:r="{SCHEMAS}/officeDocument/2006/relationships""#
         );
         let rows = each((1..).zip(self.rows), |(number, row)| {
-            let cells = each("AB".chars().zip(row), |(column, text)| {
-                format!(r#"<c r="{column}{number}" t="inlineStr"><is><t>{text}</t></is></c>"#)
-            });
+            let cells =
+                each("AB".chars().zip(row), |(column, text)| match text.strip_prefix('=') {
+                    Some(formula) => {
+                        format!(r#"<c r="{column}{number}"><f>{formula}</f><v></v></c>"#)
+                    }
+                    None => format!(
+                        r#"<c r="{column}{number}" t="inlineStr"><is><t>{text}</t></is></c>"#
+                    ),
+                });
             format!(r#"<row r="{number}">{cells}</row>"#)
         });
         let sheet = format!(r#"<sheet name="{}" sheetId="1" r:id="r1"/>"#, self.heading);

@@ -74,6 +74,17 @@ fn each_format_keeps_its_headings_lists_and_tables() {
 }
 
 #[test]
+fn a_formula_with_no_stored_value_is_shown() {
+    let sheet = Text { rows: &[["a|b", "Crates"], ["Total", "=SUM(B1:B1)"]], ..LATIN }.xlsx();
+    let scratch = installed();
+    extract(&scratch, "a.xlsx", &sheet).succeeds();
+    assert_has(
+        &saved(&scratch, "a.xlsx").0,
+        "| a\\|b | Crates |\n| --- | --- |\n| Total | =SUM(B1:B1) |",
+    );
+}
+
+#[test]
 fn a_long_preview_is_cut_and_says_so() {
     let (scratch, text) = (installed(), "秋收\n".repeat(5000));
     let result = extract(&scratch, "long.txt", text.as_bytes()).succeeds().json();
