@@ -10,6 +10,7 @@ mod history;
 mod hooks;
 mod im;
 mod life;
+mod media;
 mod node;
 mod proxy;
 mod python;

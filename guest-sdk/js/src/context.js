@@ -15,7 +15,7 @@ export const toolCall = { accesses: undefined, args: undefined };
 
 /** @type {(reason: string) => () => Promise<never>} */
 const rejecting = (reason) => () => Promise.reject(new Error(reason));
-const noMedia = rejecting("a sandboxed plugin cannot start media jobs");
+const noMedia = rejecting("only the Rust SDK can start media jobs from the sandbox");
 
 /** @type {Context} One is enough, as an instance serves one call. */
 export const context = {

@@ -14,7 +14,7 @@
 //! ```
 //!
 //! A plugin is a `cdylib`. `plugpen build` compiles it for `wasm32-wasip2` and writes its tools,
-//! [`hooks`], [`history`] sources and [`im`] adapters into the manifest.
+//! [`hooks`], [`history`] sources, [`im`] adapters and [`media`] providers into the manifest.
 //! It also compiles natively, where a test calls them like any other function.
 
 mod access;
@@ -26,6 +26,7 @@ pub mod hooks;
 pub mod http;
 pub mod im;
 pub mod log;
+pub mod media;
 pub mod messages;
 mod output;
 #[allow(missing_docs, reason = "only the macros use these fields")]
@@ -53,6 +54,7 @@ pub mod __private {
     pub use crate::history::definition::{Definition, Sources};
     pub use crate::hooks::definition::{Hook, Hooks, describe_settings, parse_payload};
     pub use crate::im::exported::{Adapters, Registration};
+    pub use crate::media::exported::{Maker, Providers};
     pub use crate::plugin::{Plugin, Tool, parse_arguments};
     pub use crate::schema::schema_of;
 
@@ -91,6 +93,18 @@ pub mod __private {
             additional_derives: [PartialEq, Eq],
             pub_export_macro: true,
             export_macro_name: "export_sources",
+        });
+    }
+
+    pub mod media_bindings {
+        wit_bindgen::generate!({
+            path: "wit",
+            world: "media-plugin",
+            with: {
+                "plugpen:plugin/context@0.1.0": super::bindings::plugpen::plugin::context,
+            },
+            pub_export_macro: true,
+            export_macro_name: "export_providers",
         });
     }
 

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::{Content, access, context, settings};
+use crate::{Content, access, context, media, schema, settings};
 
 /// What `#[tool]` records about a function.
 pub struct Tool {
@@ -66,6 +66,12 @@ impl Tool {
             "a secret must be a setting, since arguments come from the model"
         );
         let accesses = access::take_accesses(&mut parameters)?;
+        let request = parameters["properties"].get_mut("request").and_then(Value::as_object_mut);
+        let takes_media = request.and_then(|it| it.shift_remove(media::MARK)).is_some();
+        ensure!(
+            !schema::contains_key(&parameters, media::MARK),
+            "`MediaInputs` must be a parameter of its own, named `request`"
+        );
         let mut definition = json!({
             "name": self.name,
             "description": self.description(),
@@ -73,6 +79,9 @@ impl Tool {
         });
         if !accesses.is_empty() {
             definition["accesses"] = accesses.into();
+        }
+        if takes_media {
+            definition["mediaInputs"] = true.into();
         }
         Ok(definition)
     }

@@ -1,7 +1,6 @@
 //! Sending. Nothing has a `parse_mode`, so Telegram finds no markup in a text.
 
-use std::hash::{BuildHasher, RandomState};
-
+use plugpen_sdk::http::Form;
 use plugpen_sdk::im::{Identity, Media, OutgoingMedia, OutgoingText, Receipt};
 use plugpen_sdk::{Context, Result};
 use serde_json::{Map, Value, json};
@@ -61,21 +60,11 @@ pub fn media(api: &Api, message: &OutgoingMedia) -> Receipt {
         Ok(place) => place,
         Err(error) => return Receipt::failed(error.to_string()),
     };
-    // It is random, so that no file can hold it and add fields of its own.
-    let random = RandomState::new();
-    let boundary = format!("{:016x}{:016x}", random.hash_one(0), random.hash_one(1));
-    let start = format!("--{boundary}\r\nContent-Disposition: form-data; name=");
-    let mut head = String::new();
-    for (key, number) in place {
-        head += &format!("{start}\"{key}\"\r\n\r\n{number}\r\n");
-    }
-    let Media { name, media_type, bytes } = &message.media;
-    let plain = |text: &str| text.replace(|c: char| c.is_control() || "\"\\".contains(c), "_");
-    let (name, media_type) = (plain(name), plain(media_type));
-    head +=
-        &format!("{start}\"{field}\"; filename=\"{name}\"\r\nContent-Type: {media_type}\r\n\r\n");
-    let body = [head.as_bytes(), bytes, format!("\r\n--{boundary}--\r\n").as_bytes()].concat();
-    receipt(api.upload(method, &format!("multipart/form-data; boundary={boundary}"), &body))
+    let (mut form, Media { name, media_type, bytes }) = (Form::default(), &message.media);
+    place.iter().for_each(|(key, number)| form.text(key, number));
+    form.file(field, name, media_type, bytes);
+    let (content_type, body) = form.finish();
+    receipt(api.upload(method, &content_type, &body))
 }
 
 fn place(identity: &Identity) -> Result<Map<String, Value>> {

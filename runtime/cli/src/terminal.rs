@@ -42,12 +42,18 @@ pub fn json(encoded: &str) -> io::Result<()> {
 
 /// Asks a yes-or-no question. `None` if no person is there to answer.
 pub fn confirm(question: &str) -> io::Result<Option<bool>> {
+    let answer = ask(&format!("{question} [y/N]"))?;
+    Ok(answer.map(|answer| matches!(answer.to_lowercase().as_str(), "y" | "yes")))
+}
+
+/// Like [`confirm`], for any answer.
+pub fn ask(question: &str) -> io::Result<Option<String>> {
     if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
         return Ok(None);
     }
-    write!(io::stderr(), "{} [y/N] ", text::line(question))?;
+    write!(io::stderr(), "{} ", text::line(question))?;
     let answer = io::stdin().lock().lines().next().transpose()?.unwrap_or_default();
-    Ok(Some(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")))
+    Ok(Some(answer.trim().into()))
 }
 
 pub fn read_input() -> anyhow::Result<String> {

@@ -72,3 +72,8 @@ pub fn print_columns<const N: usize>(
     };
     rows.iter().try_for_each(|row| say!("{}", line(row)))
 }
+
+/// A state, as JSON has it.
+pub fn name_of(state: impl serde::Serialize) -> String {
+    serde_json::json!(state).as_str().unwrap_or_default().into()
+}

@@ -10,6 +10,9 @@ pub enum Error {
     /// The plugin asks for something that the user has not agreed to.
     #[error("{0} was not installed, because it needs consent")]
     ConsentNeeded(String),
+    /// Several media providers could take a request, and any of them may cost money.
+    #[error("no job was started, as several providers could take it: {}; ask the user which one, and name it as the provider", .0.join(", "))]
+    ChoiceNeeded(Vec<String>),
     /// A package cannot be used.
     #[error(transparent)]
     Package(#[from] Diagnostics),

@@ -29,6 +29,8 @@ pub enum Permission {
     Storage,
     /// Sending to the chats that are bound to a call's session.
     Messages,
+    /// Starting and following media jobs.
+    Media,
 }
 
 impl Permission {
@@ -80,6 +82,7 @@ impl fmt::Display for Rule {
             Permission::Secret(name) => write!(f, "use the secret {name:?}"),
             Permission::Storage => f.write_str("use its private folder"),
             Permission::Messages => f.write_str("send messages to bound chats"),
+            Permission::Media => f.write_str("start media jobs"),
         }?;
         match &self.workspace {
             Some(workspace) => write!(f, ", in the workspace {}", workspace.display()),

@@ -129,6 +129,25 @@ impl Home {
         self.im().join("chats.json")
     }
 
+    /// Media jobs, and the user's own sources.
+    pub fn media(&self) -> PathBuf {
+        self.0.join("media")
+    }
+
+    pub fn media_jobs(&self) -> PathBuf {
+        self.media().join("jobs.sqlite")
+    }
+
+    /// Where a job's provider finds its inputs and writes its files.
+    pub fn staging(&self, job: &str) -> PathBuf {
+        self.media().join("staging").join(job)
+    }
+
+    /// What a session's jobs have made.
+    pub fn artifacts(&self, session: &str) -> PathBuf {
+        self.media().join("files").join(Digest::of(session.as_bytes()).short())
+    }
+
     pub fn audit(&self) -> PathBuf {
         self.0.join("audit")
     }

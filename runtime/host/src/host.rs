@@ -212,6 +212,11 @@ impl Host {
         self.0.client.get_or_init(|| client);
     }
 
+    /// The host that [`Shared::weak`] stands for.
+    pub(crate) fn upgraded(host: &Weak<Shared>) -> Result<Self> {
+        host.upgrade().map(Self).ok_or_else(|| Error::NotFound("plugpen is stopping".into()))
+    }
+
     /// For work that waits for the disk. It goes on to its end even if the future is dropped.
     pub(crate) async fn on_own_thread<T: Send + 'static>(
         &self,

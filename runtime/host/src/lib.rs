@@ -51,6 +51,7 @@ mod install;
 mod listing;
 mod lockfile;
 mod logs;
+pub mod media;
 pub mod migrate;
 mod names;
 mod package;

@@ -29,6 +29,11 @@ impl Digest {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// Enough to name a folder by.
+    pub fn short(&self) -> &str {
+        &self.0[..16]
+    }
 }
 
 impl From<Sha256> for Digest {
@@ -128,10 +133,15 @@ impl Package {
 /// worth a warning so long as another one is.
 fn check_interfaces(extension: &Extension, exports: &Exports) -> Result<Vec<Diagnostic>, String> {
     const FIX: &str = "run `plugpen build` in the plugin's folder, and install that folder";
-    let Extension { tools, hooks, session_sources, im_adapters, .. } = extension;
+    let Extension { tools, hooks, session_sources, im_adapters, media_providers, .. } = extension;
     let lists_tools = !tools.is_empty() && !matches!(exports, Exports::Plain { .. });
-    let listed =
-        [lists_tools, !hooks.is_empty(), !session_sources.is_empty(), !im_adapters.is_empty()];
+    let listed = [
+        lists_tools,
+        !hooks.is_empty(),
+        !session_sources.is_empty(),
+        !im_adapters.is_empty(),
+        !media_providers.is_empty(),
+    ];
     let mut unlisted = Vec::new();
     for ((key, is_exported), is_listed) in exports.interfaces().into_iter().zip(listed) {
         if is_listed && !is_exported {

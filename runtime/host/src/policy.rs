@@ -88,6 +88,7 @@ impl Entry {
             limits: extension.limits,
             settings: Value::Object(settings).to_string(),
             messages: reach.messages,
+            media: reach.media,
             files: View {
                 package: Some(real(self.plugin.copy.join(FILES))),
                 storage: reach.storage.then(|| Arc::new(Storage::new(real(storage)))),
@@ -127,7 +128,22 @@ impl Entry {
     pub fn adapter_capabilities(&self, host: &Shared) -> Result<Capabilities> {
         let extension = self.plugin.extension()?;
         let all = self.work_out(host, extension, &self.saved(extension)?.unwrap_or_default())?;
-        Ok(Capabilities { files: View { grants: Vec::new(), ..all.files }, messages: false, ..all })
+        Ok(Capabilities {
+            files: View { grants: Vec::new(), ..all.files },
+            messages: false,
+            media: false,
+            ..all
+        })
+    }
+
+    /// What its media providers get: its origins, and of files only its package and a job's `staging`.
+    pub fn provider_capabilities(&self, host: &Shared, staging: &Path) -> Result<Capabilities> {
+        let (extension, all) = (self.plugin.extension()?, self.adapter_capabilities(host)?);
+        let storage = Some(Storage::staging(real(staging.into())).into());
+        // Not even a secret that its tools are shown.
+        let settings = open_settings(extension, &self.saved(extension)?.unwrap_or_default());
+        let settings = Value::Object(settings).to_string();
+        Ok(Capabilities { files: View { storage, ..all.files }, settings, ..all })
     }
 
     /// Whether any call could change something, and whether any could reach another machine.
@@ -141,7 +157,7 @@ impl Entry {
             .network
             .iter()
             .any(|source| matches!(source, OriginSource::Setting { .. }));
-        let online = by_setting || reach.messages || !reach.origins.is_empty();
+        let online = by_setting || reach.messages || reach.media || !reach.origins.is_empty();
         (
             online
                 || reach.storage

@@ -21,6 +21,7 @@ pub(crate) struct Reach {
     pub revoked_secrets: Vec<String>,
     pub storage: bool,
     pub messages: bool,
+    pub media: bool,
 }
 
 impl Reach {
@@ -36,8 +37,8 @@ impl Reach {
             access: folder.access,
             extent: Extent::Tree,
         });
-        let Permissions { storage, messages, .. } = extension.permissions;
-        Self { grants: grants.collect(), origins, storage, messages, ..Self::default() }
+        let Permissions { storage, messages, media, .. } = extension.permissions;
+        Self { grants: grants.collect(), origins, storage, messages, media, ..Self::default() }
             .under(rules, workspace)
     }
 
@@ -87,6 +88,7 @@ impl Reach {
             }
             (Permission::Secret(name), Effect::Revoke) => self.revoked_secrets.push(name.clone()),
             (Permission::Messages, effect) => self.messages = effect == Effect::Grant,
+            (Permission::Media, effect) => self.media = effect == Effect::Grant,
             (_, effect) => self.storage = effect == Effect::Grant,
         }
     }

@@ -60,6 +60,21 @@ impl SettingsFiles {
             secrets: self.secrets.get(|stored, _| stored)?,
         })
     }
+
+    /// For a setting that plugpen keeps itself, declared or not. The caller holds the home's lock.
+    pub fn save(&self, key: &str, value: Option<Value>) -> Result<()> {
+        store(self.values.path(), key, value)
+    }
+
+    /// Like [`save`](Self::save).
+    pub fn save_secret(&self, key: &str, value: Option<String>) -> Result<()> {
+        if value.as_ref().is_some_and(|value| value.len() > MAX_VALUE_BYTES) {
+            return Err(Error::Invalid(format!(
+                "a secret may have at most {MAX_VALUE_BYTES} bytes"
+            )));
+        }
+        store(self.secrets.path(), key, value.map(Secret::Value))
+    }
 }
 
 /// One reading of both files. Two are equal if neither file changed between them.
@@ -88,6 +103,20 @@ impl Saved {
         (MIN_SECRET_BYTES..=MAX_VALUE_BYTES).contains(&value.len()).then_some(value)
     }
 
+    /// What is saved of `declared`, with its secrets.
+    pub fn in_clear(&self, declared: &Settings) -> EntrySettings {
+        let mut settings = EntrySettings::default();
+        for (key, setting) in &declared.properties {
+            let secret = self.secret(key).filter(|_| setting.secret);
+            settings.secrets.extend(secret.clone());
+            let value = secret
+                .map(Value::from)
+                .or_else(|| self.value(key).filter(|_| !setting.secret).cloned());
+            settings.values.extend(value.map(|value| (key.clone(), value)));
+        }
+        settings
+    }
+
     /// The environment variables that secrets are read from.
     pub fn variables(&self) -> Vec<String> {
         self.secrets
@@ -98,7 +127,7 @@ impl Saved {
             .collect()
     }
 
-    fn variable(&self, name: &str) -> Option<&str> {
+    pub fn variable(&self, name: &str) -> Option<&str> {
         match self.secrets.values.get(name)? {
             Secret::Env(variable) => Some(variable),
             Secret::Value(_) => None,
@@ -120,7 +149,7 @@ impl Saved {
         })
     }
 
-    fn describe(&self, settings: &Settings) -> Vec<SettingInfo> {
+    pub fn describe(&self, settings: &Settings) -> Vec<SettingInfo> {
         let missing: Vec<_> = self.missing(settings).collect();
         let described = settings.properties.iter().map(|(name, setting)| SettingInfo {
             key: name.clone(),

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use plugpen_manifest::text;
+use rustix::fs::{Mode, OFlags};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
@@ -50,6 +51,27 @@ pub(crate) fn read_text(path: &Path) -> Result<Option<(String, File, Metadata)>>
     file.read_to_end(&mut bytes).doing("read", path)?;
     let content = text::decode(&bytes).ok_or_else(|| damaged(path, "it is not UTF-8"))?;
     Ok(Some((content.into_owned(), file, metadata)))
+}
+
+/// Opens a file that a plugin or a model has named, by its real path.
+pub(crate) fn open_regular(path: &Path) -> Result<(File, Metadata)> {
+    // A pipe would never open, and a link was not there when the path was judged.
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    let file = File::from(rustix::fs::open(path, flags, Mode::empty()).doing("read", path)?);
+    let metadata = file.metadata().doing("read", path)?;
+    match metadata.is_file() {
+        true => Ok((file, metadata)),
+        false => Err(Error::Invalid(format!("{} is not a file", path.display()))),
+    }
+}
+
+/// All that is kept of a stranger's name for a file, as programs tell its kind by it.
+pub(crate) fn plain_extension(name: &str) -> String {
+    const MAX_BYTES: usize = 8;
+    let extension = Path::new(name).extension().and_then(|it| it.to_str()).filter(|it| {
+        (1..=MAX_BYTES).contains(&it.len()) && it.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    });
+    extension.unwrap_or("bin").to_ascii_lowercase()
 }
 
 pub(crate) fn damaged(path: &Path, problem: impl std::fmt::Display) -> Error {
@@ -195,6 +217,10 @@ pub(crate) struct Watched<T> {
 impl<T> Watched<T> {
     pub fn new(path: PathBuf) -> Self {
         Self { path, seen: Mutex::new(None) }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Costs one `stat` while the file is unchanged. `derive` also gets the outdated value.

@@ -60,6 +60,8 @@ impl Kind {
                 | Entry
                 | ImAdapter
                 | SessionSource
+                | MediaProvider
+                | MediaSource
                 | Unlisted
         )
     }
@@ -141,6 +143,14 @@ impl Manifest {
         }
         for adapter in self.extension.iter().flat_map(|extension| &extension.im_adapters) {
             list.add(Kind::ImAdapter, &adapter.id, AccessLevel::Sandboxed, Some(&adapter.label));
+        }
+        for provider in self.extension.iter().flat_map(|extension| &extension.media_providers) {
+            list.add(
+                Kind::MediaProvider,
+                &provider.id,
+                AccessLevel::Sandboxed,
+                Some(&provider.label),
+            );
         }
         if let Some(kiki) = &self.kiki {
             list.add_kiki(kiki);

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 pub use self::hook::SandboxedHook;
 use crate::diagnostic::Report;
-use crate::kiki::{Definition, ImAdapter, SessionSource};
+use crate::kiki::{Definition, ImAdapter, MediaProvider, SessionSource};
 use crate::{
     FolderPermission, InnerPath, Limits, OriginSource, SecretUse, SettingType, Settings, Tool,
 };
@@ -42,6 +42,9 @@ pub struct Extension {
     /// Its connections to chat services.
     #[serde(default)]
     pub im_adapters: Vec<ImAdapter>,
+    /// Its makers of images, video and speech, which get its origins and no file.
+    #[serde(default)]
+    pub media_providers: Vec<MediaProvider>,
     /// What the user can configure.
     #[serde(default)]
     pub settings: Settings,
@@ -68,6 +71,8 @@ pub struct Permissions {
     pub storage: bool,
     /// Whether its tools may send to the chats that are bound to their session.
     pub messages: bool,
+    /// Whether its tools may start media jobs with the user's sources.
+    pub media: bool,
 }
 
 /// Kiki's `schemaVersion`, of which there is only one.
@@ -99,6 +104,7 @@ impl Extension {
                 extension.check_hooks(report);
                 check_ids(&extension.session_sources, "sessionSources", "sources", report);
                 extension.check_im_adapters(report);
+                extension.check_media(report);
                 extension.settings.check(report);
                 extension.check_permissions(report);
                 Some(extension)
@@ -162,6 +168,18 @@ impl Extension {
             if let Err(problem) = adapter.check_alone() {
                 report.error(&format!("x-plugpen.imAdapters[{index}]"), problem);
             }
+        }
+    }
+
+    fn check_media(&self, report: &mut Report) {
+        check_ids(&self.media_providers, "mediaProviders", "providers", report);
+        if let Some(index) = self.media_providers.iter().position(|it| it.kinds.is_empty()) {
+            report.error(&format!("x-plugpen.mediaProviders[{index}]"), "has no \"kinds\"");
+        }
+        let taker = self.tools.iter().position(|tool| tool.media_inputs);
+        if let Some(index) = taker.filter(|_| !self.permissions.media) {
+            let problem = "can start no job until \"permissions\" has \"media\": true";
+            report.warn(&format!("x-plugpen.tools[{index}].mediaInputs"), problem);
         }
     }
 

@@ -8,7 +8,7 @@ use crate::declared::CLAUDE_MANIFEST;
 use crate::diagnostic::Report;
 use crate::fields::Object;
 use crate::files::{Files, read_json_bytes};
-use crate::kiki::{ImAdapter, Kiki, SessionSource};
+use crate::kiki::{ImAdapter, Kiki, MediaProvider, SessionSource};
 use crate::unsandboxed::{self, Unsandboxed, has_command_tools};
 use crate::{
     Declared, Diagnostic, Diagnostics, Dialect, Extension, McpServer, Metadata, PluginId, Settings,
@@ -116,6 +116,17 @@ impl Manifest {
             return &extension.im_adapters;
         }
         self.kiki.as_ref().filter(|kiki| kiki.entry.is_some()).map_or(&[], |kiki| &kiki.im_adapters)
+    }
+
+    /// The makers of images, video and speech that it runs.
+    pub fn media_providers(&self) -> &[MediaProvider] {
+        if let Some(extension) = &self.extension {
+            return &extension.media_providers;
+        }
+        self.kiki
+            .as_ref()
+            .filter(|kiki| kiki.entry.is_some())
+            .map_or(&[], |kiki| &kiki.media_providers)
     }
 
     /// For each dialect whose agents name Python tools, the server that stands for them.

@@ -70,6 +70,8 @@ pub struct Tool {
     pub parameters: Arc<Map<String, Value>>,
     /// The arguments that name files.
     pub files: Vec<FileArgument>,
+    /// Whether its argument `request` is a media request, whose files the host admits.
+    pub media_inputs: bool,
     /// What `parameters` has that is costly to check.
     pub cost: SchemaCost,
 }
@@ -85,6 +87,8 @@ struct WrittenTool {
     parameters: Map<String, Value>,
     #[serde(default)]
     accesses: Vec<WrittenAccess>,
+    #[serde(default, rename = "mediaInputs")]
+    media_inputs: bool,
     #[serde(default, rename = "schemaVersion")]
     _schema_version: SchemaVersion,
     #[serde(rename = "disclosure")]
@@ -137,7 +141,7 @@ impl TryFrom<WrittenTool> for Tool {
     type Error = String;
 
     fn try_from(written: WrittenTool) -> Result<Self, String> {
-        let WrittenTool { name, mut description, parameters, accesses, .. } = written;
+        let WrittenTool { name, mut description, parameters, accesses, media_inputs, .. } = written;
         text::strip_hidden(&mut description);
         if description.trim().is_empty() {
             return Err("\"description\" is empty; say what the tool does, for the model".into());
@@ -154,7 +158,7 @@ impl TryFrom<WrittenTool> for Tool {
         for access in accesses {
             add_file_argument(&mut files, access)?;
         }
-        Ok(Self { name, description, parameters: Arc::new(parameters), files, cost })
+        Ok(Self { name, description, parameters: Arc::new(parameters), files, media_inputs, cost })
     }
 }
 

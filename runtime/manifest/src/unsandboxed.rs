@@ -53,6 +53,7 @@ impl Unsandboxed {
                 "description": description,
                 "parameters": definition.get("parameters").unwrap_or(&json!({})),
                 "accesses": definition.get("accesses").unwrap_or(&json!([])),
+                "mediaInputs": definition.get("mediaInputs") == Some(&Value::Bool(true)),
             });
             let Some(mut tool) =
                 fields::read::<Tool>(&written, &format!("{}.tools.{name}", Kiki::KEY), report)

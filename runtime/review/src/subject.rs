@@ -76,6 +76,8 @@ pub struct Installed {
     pub revoked_origins: Vec<Origin>,
     /// Whether its tools may send messages, once the user's rules are applied.
     pub messages: Option<bool>,
+    /// Whether they may start media jobs.
+    pub media: Option<bool>,
     /// How its copy differs from the one that was approved.
     pub tampering: Vec<String>,
     /// The tools that its MCP servers gave when they were approved.

@@ -64,27 +64,10 @@ impl From<wasmtime::Error> for ComponentError {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Exports {
-    /// plugpen's `tools` interface, whose tools the manifest lists.
-    Tools,
-    /// plugpen's `hooks` interface, whose hooks the manifest lists.
-    Hooks,
-    /// Both of those.
-    Both,
-    /// plugpen's `session-sources` interface, whose sources the manifest lists.
-    Sources {
-        /// Whether it has `tools` too.
-        tools: bool,
-        /// Whether it has `hooks` too.
-        hooks: bool,
-    },
-    /// plugpen's `im-adapters` interface, whose adapters the manifest lists.
-    Adapters {
-        /// Whether it has `tools` too.
-        tools: bool,
-        /// Whether it has `hooks` too.
-        hooks: bool,
-        /// Whether it has `session-sources` too.
-        sources: bool,
+    /// plugpen's interfaces, whose parts the manifest lists.
+    Interfaces {
+        /// Of each, the key of `x-plugpen` that lists its parts.
+        keys: Vec<String>,
     },
     /// Ordinary functions.
     Plain {
@@ -96,18 +79,14 @@ pub enum Exports {
 }
 
 impl Exports {
+    pub(crate) const KEYS: [&str; 5] =
+        ["tools", "hooks", "sessionSources", "imAdapters", "mediaProviders"];
+
     /// Each key of `x-plugpen` that lists what an interface offers, and whether it has that interface.
-    pub fn interfaces(&self) -> [(&'static str, bool); 4] {
-        let (tools, hooks, sources) = match *self {
-            Self::Tools => (true, false, false),
-            Self::Hooks => (false, true, false),
-            Self::Both => (true, true, false),
-            Self::Sources { tools, hooks } => (tools, hooks, true),
-            Self::Adapters { tools, hooks, sources } => (tools, hooks, sources),
-            Self::Plain { .. } => (false, false, false),
-        };
-        let adapters = matches!(self, Self::Adapters { .. });
-        [("tools", tools), ("hooks", hooks), ("sessionSources", sources), ("imAdapters", adapters)]
+    pub fn interfaces(&self) -> [(&'static str, bool); Self::KEYS.len()] {
+        let has =
+            |key| matches!(self, Self::Interfaces { keys } if keys.iter().any(|it| it == key));
+        Self::KEYS.map(|key| (key, has(key)))
     }
 }
 

@@ -32,6 +32,8 @@ pub enum Target {
     Socket(String),
     /// Chats, to send messages to.
     Chats(String),
+    /// Media sources, to start or follow jobs with.
+    Media(String),
 }
 
 impl Target {
@@ -46,14 +48,16 @@ impl Target {
 
     fn shown_bytes(&self) -> usize {
         use Target::*;
-        let (Read(name) | Write(name) | Origin(name) | Socket(name) | Chats(name)) = self;
+        let (Read(name) | Write(name) | Origin(name) | Socket(name) | Chats(name) | Media(name)) =
+            self;
         text::line(name).len()
     }
 
     /// The path, origin or name.
     pub fn name_mut(&mut self) -> &mut String {
         use Target::*;
-        let (Read(name) | Write(name) | Origin(name) | Socket(name) | Chats(name)) = self;
+        let (Read(name) | Write(name) | Origin(name) | Socket(name) | Chats(name) | Media(name)) =
+            self;
         name
     }
 }
@@ -64,7 +68,7 @@ impl fmt::Display for Target {
             Self::Read(path) => ("reading", path),
             Self::Write(path) => ("writing", path),
             Self::Origin(origin) => ("contacting", origin),
-            Self::Socket(what) => ("using", what),
+            Self::Socket(what) | Self::Media(what) => ("using", what),
             Self::Chats(which) => ("sending to", which),
         };
         write!(f, "{verb} {}", text::line(name))
@@ -98,7 +102,7 @@ pub enum Reason {
     PrivateAddress,
     #[error("a plugin can make only ordinary HTTP requests")]
     NotHttp,
-    #[error("only a tool's call can send messages")]
+    #[error("only a tool's call can do that")]
     NotATool,
 }
 
@@ -211,7 +215,8 @@ impl Journal {
         self.add(refused, refusal.clone(), |refusal| &refusal.target, omitted);
     }
 
-    pub(crate) fn used(&self, target: Target) {
+    /// Records a use.
+    pub fn used(&self, target: Target) {
         let Activity { used, omitted, .. } = &mut self.entries().activity;
         self.add(used, shortened(target), |target| target, omitted);
     }

@@ -9,6 +9,7 @@
 
 mod checkpoints;
 mod engine;
+mod errands;
 mod failure;
 mod files;
 mod hook;
@@ -17,6 +18,7 @@ mod journal;
 mod limiter;
 mod linker;
 mod log;
+mod media;
 mod messages;
 mod network;
 mod plain;
@@ -32,10 +34,12 @@ pub use checkpoints::offset_before_checkpoints;
 pub use engine::{ComponentError, Engine, Exports, MAX_CONCURRENT_CALLS, Usage};
 pub use failure::{Failure, TRAP_FRAME};
 pub use files::{
-    Extent, Grant, PACKAGE_PATH, STORAGE_PATH, Storage, View, is_secret_path, normalize, real_path,
+    Extent, Grant, PACKAGE_PATH, STAGING_PATH, STORAGE_PATH, Storage, View, is_secret_path,
+    normalize, real_path,
 };
 pub use hook::Verdict;
 pub use journal::{Activity, Journal, Reason, Refusal, Target};
+pub use media::{MediaDesk, MediaErrand};
 pub use messages::Outbox;
 pub use network::{
     Audience, Connections, Network, Resolver, Route, STAND_IN_URL, Scrubber, SendError, SentSecret,

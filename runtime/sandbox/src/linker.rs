@@ -74,6 +74,9 @@ pub(crate) fn build(component: &Component) -> wasmtime::Result<Linker<State>> {
     if imports("plugpen:plugin/messages") {
         extras::plugpen::plugin::messages::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
     }
+    if imports("plugpen:plugin/media-jobs") {
+        extras::plugpen::plugin::media_jobs::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    }
     if imports("plugpen:plugin/chats") {
         crate::im::add_chats(linker)?;
     }

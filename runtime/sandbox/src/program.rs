@@ -14,12 +14,13 @@ use crate::schedule::Lane;
 use crate::state::{MAX_HANDLES, State};
 use crate::ticker::Ticker;
 use crate::{
-    Exports, Failure, Grant, Journal, Network, Outbox, Reason, Verdict, View, failure, im, linker,
-    plain, source,
+    Exports, Failure, Grant, Journal, MediaDesk, Network, Outbox, Reason, Verdict, View, failure,
+    im, linker, plain, source,
 };
 
 const TOOLS_INTERFACE: &str = "plugpen:plugin/tools@0.1.0";
 const HOOKS_INTERFACE: &str = "plugpen:plugin/hooks@0.1.0";
+const PROVIDERS_INTERFACE: &str = "plugpen:plugin/media-providers@0.1.0";
 
 /// All that every call of one plugin may reach and use up. The default reaches nothing.
 #[derive(Default)]
@@ -34,6 +35,8 @@ pub struct Capabilities {
     pub settings: String,
     /// Whether its tools are to be given an [`Outbox`].
     pub messages: bool,
+    /// Whether they are to be given a [`MediaDesk`].
+    pub media: bool,
 }
 
 /// What one call is given, beside its arguments.
@@ -50,13 +53,16 @@ pub struct Call {
     pub progress: Option<ProgressSink>,
     /// Where its messages go, or why they are refused.
     pub outbox: Result<Outbox, Reason>,
+    /// Where its requests for media go, or why they are refused.
+    pub media: Result<MediaDesk, Reason>,
 }
 
 impl Call {
     /// One with none of what only a tool's call has.
     pub fn new(capabilities: Arc<Capabilities>, journal: Arc<Journal>, deadline: Instant) -> Self {
-        let (file_arguments, outbox) = (Vec::new(), Err(Reason::NotATool));
-        Self { capabilities, file_arguments, deadline, journal, progress: None, outbox }
+        let (file_arguments, outbox, media) =
+            (Vec::new(), Err(Reason::NotATool), Err(Reason::NotATool));
+        Self { capabilities, file_arguments, deadline, journal, progress: None, outbox, media }
     }
 }
 
@@ -166,6 +172,7 @@ pub struct Program {
     hooks: Option<Interface>,
     pub(crate) sources: Option<Interface<3>>,
     pub(crate) adapters: Option<Interface<6>>,
+    providers: Option<Interface>,
     /// Its functions, if it has none of those interfaces.
     plain: Option<Vec<plain::Function>>,
     opens_files: bool,
@@ -175,40 +182,40 @@ pub struct Program {
 impl Program {
     pub(crate) fn new(linked: InstancePre<State>, ticker: Arc<Ticker>) -> wasmtime::Result<Self> {
         let component = linked.component();
-        let tools = Interface::find(component, TOOLS_INTERFACE, ["call"])?;
-        let hooks = Interface::find(component, HOOKS_INTERFACE, ["run"])?;
-        let sources = Interface::find(component, source::INTERFACE, source::FUNCTIONS)?;
-        let adapters = Interface::find(component, im::INTERFACE, im::FUNCTIONS)?;
-        let is_plain =
-            tools.is_none() && hooks.is_none() && sources.is_none() && adapters.is_none();
-        let plain = is_plain.then(|| plain::functions(component)).transpose()?;
-        Ok(Self {
+        let mut program = Self {
+            tools: Interface::find(component, TOOLS_INTERFACE, ["call"])?,
+            hooks: Interface::find(component, HOOKS_INTERFACE, ["run"])?,
+            sources: Interface::find(component, source::INTERFACE, source::FUNCTIONS)?,
+            adapters: Interface::find(component, im::INTERFACE, im::FUNCTIONS)?,
+            providers: Interface::find(component, PROVIDERS_INTERFACE, ["run"])?,
             opens_files: linker::opens_files(component),
+            plain: None,
             linked,
-            tools,
-            hooks,
-            sources,
-            adapters,
-            plain,
             ticker,
-        })
+        };
+        if program.describers().iter().all(Option::is_none) {
+            program.plain = Some(plain::functions(program.linked.component())?);
+        }
+        Ok(program)
+    }
+
+    /// The `describe` of each interface that it has, in the order of [`Exports::KEYS`].
+    fn describers(&self) -> [Option<ComponentExportIndex>; Exports::KEYS.len()] {
+        [
+            self.tools.as_ref().map(|it| it.describe),
+            self.hooks.as_ref().map(|it| it.describe),
+            self.sources.as_ref().map(|it| it.describe),
+            self.adapters.as_ref().map(|it| it.describe),
+            self.providers.as_ref().map(|it| it.describe),
+        ]
     }
 
     pub(crate) fn exports(&self) -> Exports {
-        match (&self.tools, &self.hooks) {
-            (tools, hooks) if self.adapters.is_some() => Exports::Adapters {
-                tools: tools.is_some(),
-                hooks: hooks.is_some(),
-                sources: self.sources.is_some(),
-            },
-            (tools, hooks) if self.sources.is_some() => {
-                Exports::Sources { tools: tools.is_some(), hooks: hooks.is_some() }
-            }
-            (Some(_), Some(_)) => Exports::Both,
-            (Some(_), None) => Exports::Tools,
-            (None, Some(_)) => Exports::Hooks,
-            (None, None) => plain::describe(self.linked.component()),
+        if self.plain.is_some() {
+            return plain::describe(self.linked.component());
         }
+        let all = Exports::KEYS.into_iter().zip(self.describers());
+        Exports::Interfaces { keys: all.filter_map(|(key, it)| it.map(|_| key.into())).collect() }
     }
 
     /// Runs a tool in a fresh instance. Dropping the future cancels it.
@@ -241,19 +248,27 @@ impl Program {
         })
     }
 
+    /// Runs a JSON `step` of the media provider `id`, as [`call`](Self::call) runs a tool.
+    pub fn provide<H: Send + 'static>(
+        self: Arc<Self>,
+        id: String,
+        step: String,
+        call: Call,
+        held: H,
+    ) -> impl Future<Output = Result<String, Failure>> + Send {
+        self.run(call, held, |program, mut store| async move {
+            let result = program.enter(&program.providers, &mut store, &id, &step).await;
+            (store, result)
+        })
+    }
+
     /// Asks the guest for its definitions: a JSON text from each interface that it exports.
     pub async fn describe(self: Arc<Self>, call: Call) -> Result<Vec<String>, Failure> {
         let describing = self.run(call, (), |program, mut store| async move {
             let result = async {
                 let instance = program.linked.instantiate_async(&mut store).await?;
                 let mut texts = Vec::new();
-                let all = [
-                    program.tools.as_ref().map(|it| it.describe),
-                    program.hooks.as_ref().map(|it| it.describe),
-                    program.sources.as_ref().map(|it| it.describe),
-                    program.adapters.as_ref().map(|it| it.describe),
-                ];
-                for describe in all.into_iter().flatten() {
+                for describe in program.describers().into_iter().flatten() {
                     let describe =
                         instance.get_typed_func::<(), (String,)>(&mut store, describe)?;
                     texts.push(describe.call_async(&mut store, ()).await?.0);
@@ -281,7 +296,7 @@ impl Program {
         Ok(parts.into_iter().map(Content::try_from).collect::<Result<_, _>>()?)
     }
 
-    /// Both interfaces take a name and a JSON text, and may give an error of the guest's own.
+    /// These interfaces take a name and a JSON text, and may give an error of the guest's own.
     async fn enter<T: Lift + 'static>(
         &self,
         interface: &Option<Interface>,

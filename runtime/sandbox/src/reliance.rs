@@ -28,6 +28,8 @@ pub struct Reliance {
     pub storage: bool,
     /// It sent to its session's chats.
     pub messages: bool,
+    /// It asked for media.
+    pub media: bool,
 }
 
 /// A folder or a file that a call relied on.

@@ -7,15 +7,15 @@ use wasmtime::component::ResourceTable;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
+use crate::errands::Errands;
 use crate::files::{Files, WasiFiles};
 use crate::im::IsBound;
 use crate::limiter::Limiter;
 use crate::linker::bindings::plugpen::plugin::context::{self, Level};
 use crate::log::Printer;
-use crate::messages::Messages;
 use crate::network::Sender;
 use crate::schedule::Lane;
-use crate::{Call, Capabilities, Journal, Progress, ProgressSink};
+use crate::{Call, Capabilities, Journal, MediaDesk, Outbox, Progress, ProgressSink};
 
 /// Each handle can pin host memory, such as a set of headers.
 pub(crate) const MAX_HANDLES: usize = 1024;
@@ -35,7 +35,8 @@ pub(crate) struct State {
     pub sender: Sender,
     /// How many WebSockets it holds.
     pub sockets: usize,
-    pub messages: Messages,
+    pub messages: Errands<Outbox>,
+    pub media: Errands<MediaDesk>,
     /// Only an IM adapter has one.
     pub is_bound: Option<IsBound>,
     /// Seeding its generators is a large part of a small call, and most calls never need it.
@@ -47,7 +48,7 @@ pub(crate) struct State {
 
 impl State {
     pub fn new(call: Call, lane: Lane, opens_files: bool) -> Self {
-        let Call { capabilities, file_arguments, journal, progress, outbox, .. } = call;
+        let Call { capabilities, file_arguments, journal, progress, outbox, media, .. } = call;
         let mut table = ResourceTable::new();
         // A timer takes two entries.
         table.set_max_capacity(2 * MAX_HANDLES);
@@ -63,7 +64,8 @@ impl State {
             sender: Sender::new(capabilities.clone(), journal.clone()),
             sockets: 0,
             is_bound: None,
-            messages: Messages::new(outbox),
+            messages: Errands::new(outbox),
+            media: Errands::new(media),
             wasi: None,
             lane,
             capabilities,

@@ -8,7 +8,7 @@ use std::thread;
 
 pub const BODY: &str = r#"{"status":"ok","items":[1,2,3]}"#;
 
-/// Answers every request with [`BODY`], until the process ends.
+/// Answers every request alike, until the process ends.
 pub struct Loopback {
     pub origin: String,
     requests: Arc<AtomicUsize>,
@@ -16,15 +16,24 @@ pub struct Loopback {
 
 impl Loopback {
     pub fn start() -> io::Result<Self> {
+        Self::answering(BODY.into(), "application/json")
+    }
+
+    pub fn answering(body: Vec<u8>, kind: &str) -> io::Result<Self> {
+        let head = format!(
+            "HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nContent-Length: {}\r\n\r\n",
+            body.len()
+        );
+        let response = Arc::new([head.into_bytes(), body].concat());
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let server =
             Self { origin: format!("http://{}", listener.local_addr()?), requests: Arc::default() };
         let requests = server.requests.clone();
         thread::spawn(move || {
             for connection in listener.incoming() {
-                let requests = requests.clone();
+                let (requests, response) = (requests.clone(), response.clone());
                 // A connection that fails shows as a failed call, so its error is not needed.
-                thread::spawn(move || answer(&connection?, &requests));
+                thread::spawn(move || answer(&connection?, &response, &requests));
             }
         });
         Ok(server)
@@ -36,19 +45,15 @@ impl Loopback {
     }
 }
 
-fn answer(mut connection: &TcpStream, requests: &AtomicUsize) -> io::Result<()> {
+fn answer(mut connection: &TcpStream, response: &[u8], requests: &AtomicUsize) -> io::Result<()> {
     connection.set_nodelay(true)?;
-    let response = format!(
-        "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{BODY}",
-        BODY.len()
-    );
     let mut reader = BufReader::new(connection);
     let mut line = Vec::new();
     while reader.read_until(b'\n', &mut line)? > 0 {
-        // Every request is a GET, which ends with its headers.
+        // No request has a body with a blank line.
         if line == b"\r\n" {
             requests.fetch_add(1, Ordering::SeqCst);
-            connection.write_all(response.as_bytes())?;
+            connection.write_all(response)?;
         }
         line.clear();
     }

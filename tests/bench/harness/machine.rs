@@ -43,10 +43,16 @@ pub fn processor_seconds(process: u32) -> Result<f64> {
 
 /// Runs `command`, and returns the most bytes that it and its descendants held together.
 pub fn peak_memory(command: &mut Command) -> Result<f64> {
+    peak_of(command, None)
+}
+
+/// Like [`peak_memory`], with the process `beside` and its descendants too.
+pub fn peak_of(command: &mut Command, beside: Option<u32>) -> Result<f64> {
     let mut child = command.stdout(Stdio::null()).spawn()?;
     let mut peak = 0;
     while child.try_wait()?.is_none() {
-        peak = peak.max(resident_kib(&child.id().to_string()));
+        let all = beside.into_iter().chain([child.id()]);
+        peak = peak.max(all.map(|process| resident_kib(&process.to_string())).sum());
         std::thread::sleep(Duration::from_millis(2));
     }
     Ok(peak as f64 * 1024.0)

@@ -36,7 +36,8 @@ async function listen(context) {
 
 /** A text that starts with `!` is code that gives the receipt. */
 async function send(kind, message) {
-  note("sent", { kind, at: Date.now(), ...message, bytes: message.bytes && Buffer.from(message.bytes).toString() });
+  const bytes = message.bytes && Buffer.from(message.bytes);
+  note("sent", { kind, at: Date.now(), ...message, bytes: bytes?.toString(), base64: bytes?.toString("base64") });
   const count = lines("sent").length;
   if (message.text?.startsWith("!")) return evaluate(message.text.slice(1), { count });
   return { status: "delivered", messageIds: [`s${count}`] };

@@ -65,8 +65,8 @@ impl Scratch {
 }
 
 /// A home with the adapter `chat/bot`, whose account is `bot`. Its daemon ends with the home.
-struct Chat {
-    scratch: Scratch,
+pub struct Chat {
+    pub scratch: Scratch,
     service: PathBuf,
 }
 
@@ -83,7 +83,7 @@ impl Chat {
     }
 
     /// With the private chat `ann` bound to the session `s`.
-    fn bound(patch: Value) -> Self {
+    pub fn bound(patch: Value) -> Self {
         let chat = Self::connected_with(patch);
         chat.scratch.im("bind chat/bot ann --sender ann --session s").succeeds();
         chat
@@ -144,7 +144,7 @@ impl Chat {
     }
 
     /// What the adapter has noted in `sent`, `starts`, `stops`, `settled` or `callbacks`.
-    fn notes(&self, name: &str) -> Vec<Value> {
+    pub fn notes(&self, name: &str) -> Vec<Value> {
         let all = fs::read_to_string(self.service.join(name)).unwrap_or_default();
         let whole = all.split_inclusive('\n').filter(|line| line.ends_with('\n'));
         whole.map(|line| serde_json::from_str(line).unwrap()).collect()

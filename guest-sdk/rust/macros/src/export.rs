@@ -11,6 +11,7 @@ use syn::{
 
 syn::custom_keyword!(adapters);
 syn::custom_keyword!(hooks);
+syn::custom_keyword!(providers);
 syn::custom_keyword!(settings);
 syn::custom_keyword!(sources);
 
@@ -20,6 +21,7 @@ pub(crate) struct Exports {
     hooks: Vec<Path>,
     sources: Vec<Path>,
     adapters: Vec<Path>,
+    providers: Vec<Path>,
     settings_type: Option<Type>,
 }
 
@@ -38,6 +40,9 @@ impl Parse for Exports {
             } else if input.parse::<Option<adapters>>()?.is_some() {
                 input.parse::<Token![=]>()?;
                 exports.adapters.extend(paths(input)?);
+            } else if input.parse::<Option<providers>>()?.is_some() {
+                input.parse::<Token![=]>()?;
+                exports.providers.extend(paths(input)?);
             } else {
                 input.parse::<settings>()?;
                 input.parse::<Token![=]>()?;
@@ -47,9 +52,9 @@ impl Parse for Exports {
                 break;
             }
         }
-        let Self { tools, hooks, sources, adapters, .. } = &exports;
-        if [tools, hooks, sources, adapters].iter().all(|paths| paths.is_empty()) {
-            let advice = "list the tools, `hooks = ...`, `sources = ...` or `adapters = ...`";
+        let Self { tools, hooks, sources, adapters, providers, .. } = &exports;
+        if [tools, hooks, sources, adapters, providers].iter().all(|paths| paths.is_empty()) {
+            let advice = "list the tools, `hooks = ...`, `sources = ...`, `adapters = ...` or `providers = ...`";
             return Err(input.error(advice));
         }
         Ok(exports)
@@ -68,7 +73,7 @@ fn paths(input: ParseStream) -> Result<Vec<Path>> {
 }
 
 pub(crate) fn expand(
-    Exports { tools, hooks, sources, adapters, settings_type }: Exports,
+    Exports { tools, hooks, sources, adapters, providers, settings_type }: Exports,
 ) -> Result<TokenStream> {
     let schema = settings_type.map(|name| quote!(::plugpen_sdk::__private::schema_of::<#name>));
     let (tools, hooks) = (definitions("tool", tools)?, definitions("hook", hooks)?);
@@ -76,7 +81,8 @@ pub(crate) fn expand(
     let hooks = (!hooks.is_empty()).then(|| export_hooks(&hooks, schema.as_ref()));
     let sources = (!sources.is_empty()).then(|| export_sources(&sources, schema.as_ref()));
     let adapters = (!adapters.is_empty()).then(|| export_adapters(&adapters, schema.as_ref()));
-    Ok(quote!(#tools #hooks #sources #adapters))
+    let providers = (!providers.is_empty()).then(|| export_providers(&providers, schema.as_ref()));
+    Ok(quote!(#tools #hooks #sources #adapters #providers))
 }
 
 /// The paths of the constants that the attribute `kind` put beside `functions`.
@@ -257,6 +263,34 @@ fn export_adapters(adapters: &[Path], schema: Option<&TokenStream>) -> TokenStre
         #[allow(dead_code)]
         const __ADAPTERS: ::plugpen_sdk::__private::Adapters = ::plugpen_sdk::__private::Adapters(&[
             #(::plugpen_sdk::__private::Registration::of::<#adapters>()),*
+        ]);
+
+        #component
+    }
+}
+
+fn export_providers(providers: &[Path], schema: Option<&TokenStream>) -> TokenStream {
+    let settings_schema = schema.map_or(quote!(None), |schema| quote!(Some(#schema)));
+    let component = component(
+        quote!(media_bindings),
+        quote! {
+            impl media_bindings::exports::plugpen::plugin::media_providers::Guest for Component {
+                fn describe() -> String {
+                    __PROVIDERS.describe(#settings_schema)
+                }
+
+                fn run(id: String, step: String) -> Result<String, String> {
+                    __PROVIDERS.run(&id, &step)
+                }
+            }
+
+            media_bindings::export_providers!(Component with_types_in media_bindings);
+        },
+    );
+    quote! {
+        #[allow(dead_code)]
+        const __PROVIDERS: ::plugpen_sdk::__private::Providers = ::plugpen_sdk::__private::Providers(&[
+            #(::plugpen_sdk::__private::Maker::of::<#providers>()),*
         ]);
 
         #component

@@ -7,11 +7,13 @@
 //!
 //! Redirects are followed here. The host checks each hop, adds secrets and undoes gzip.
 
+mod form;
 mod redirect;
 mod response;
 mod transport;
 
 pub use ::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, StatusCode, header};
+pub use form::Form;
 pub use response::Response;
 pub use url::Url;
 

@@ -30,6 +30,7 @@ pub(super) struct Case {
     hook: Option<String>,
     source: Option<String>,
     adapter: Option<String>,
+    provider: Option<String>,
     skill: Option<String>,
     /// It starts with the files, storage, settings and grants that the case before it left.
     pub continues: bool,
@@ -48,6 +49,7 @@ pub(super) enum Subject<'a> {
     Hook(&'a str),
     Source(&'a str),
     Adapter(&'a str),
+    Provider(&'a str),
     Skill(&'a str),
 }
 
@@ -179,11 +181,12 @@ impl Case {
             self.hook.as_deref().map(Subject::Hook),
             self.source.as_deref().map(Subject::Source),
             self.adapter.as_deref().map(Subject::Adapter),
+            self.provider.as_deref().map(Subject::Provider),
             self.skill.as_deref().map(Subject::Skill),
         ];
         match named.into_iter().flatten().collect::<Vec<_>>()[..] {
             [only] => Ok(only),
-            _ => bail!("it needs exactly one of tool, hook, source, adapter and skill"),
+            _ => bail!("it needs exactly one of tool, hook, source, adapter, provider and skill"),
         }
     }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use plugpen_host::history::{Mode, Opening, Request};
 use plugpen_host::hooks::Event;
+use plugpen_host::media::{JobState, Order};
 use plugpen_host::{Client, Host};
 use plugpen_manifest::Kind;
 use serde::Deserialize;
@@ -15,8 +16,8 @@ use serde_json::{Value, json};
 use super::expect::Observed;
 use super::file::Subject;
 
-/// An adapter's waiting has no limit of its own, and canned replies come at once.
-const ADAPTER_PATIENCE: Duration = Duration::from_secs(30);
+/// An adapter's waiting and a job's polling have no near end, and canned replies come at once.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Deserialize)]
 #[serde(
@@ -41,6 +42,11 @@ impl Subject<'_> {
             Self::Hook(event) => return hook(host, id, event, object).await,
             Self::Source(name) => import_all(host, &format!("{id}/{name}")).await?,
             Self::Adapter(name) => adapter(host, &format!("{id}/{name}"), object).await?,
+            Self::Provider(name) => {
+                let ended = provider(host, &format!("{id}/{name}"), object).await;
+                host.stop_daemon().await?;
+                ended?
+            }
             Self::Skill(name) => {
                 let typed = String::deserialize(arguments.unwrap_or(json!("")));
                 Ok(host.skill_text(name, &typed.context("a skill's arguments are one text")?)?)
@@ -119,9 +125,19 @@ async fn adapter(host: &Host, name: &str, arguments: Value) -> Result<Result<Str
             }
         }
     };
-    let answer = tokio::time::timeout(ADAPTER_PATIENCE, exchange).await;
-    let seconds = ADAPTER_PATIENCE.as_secs();
+    let answer = tokio::time::timeout(PATIENCE, exchange).await;
+    let seconds = PATIENCE.as_secs();
     let answer =
         answer.with_context(|| format!("the adapter was still waiting after {seconds} s"))?;
     Ok(answer.map(|json| json.to_string()).map_err(|error| error.to_string()))
+}
+
+async fn provider(host: &Host, name: &str, request: Value) -> Result<Result<String, String>> {
+    let order = Order { request, provider: Some(name.into()), ..Order::default() };
+    let id = host.start_media_job(order).await?.job_id;
+    let ended = tokio::time::timeout(PATIENCE, host.wait_for_media_job(&id, None)).await;
+    let job = ended
+        .with_context(|| format!("the job was not finished after {} s", PATIENCE.as_secs()))??;
+    let text = json!(job).to_string();
+    Ok(if job.state == JobState::Succeeded { Ok(text) } else { Err(text) })
 }

@@ -38,6 +38,7 @@ pub async fn run(context: &Context, folder: Folder) -> anyhow::Result<Exit> {
             ("hooks on", &built.hooks),
             ("the session sources", &built.session_sources),
             ("the IM adapters", &built.im_adapters),
+            ("the media providers", &built.media_providers),
         ];
         let parts = parts.iter().filter(|(_, names)| !names.is_empty());
         let parts: Vec<_> =

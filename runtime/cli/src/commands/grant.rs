@@ -31,6 +31,9 @@ pub struct Change {
     /// Sending messages, from its tools, to the chats that are bound to their session
     #[arg(long, group = "what")]
     messages: bool,
+    /// Starting media jobs, from its tools, with your sources
+    #[arg(long, group = "what")]
+    media: bool,
     /// First forget the earlier grants and revocations in this scope
     #[arg(long, group = "what")]
     reset: bool,
@@ -62,7 +65,8 @@ impl Change {
             .chain(self.origin.into_iter().map(Permission::Origin))
             .chain(self.secret.into_iter().map(Permission::Secret))
             .chain(self.storage.then_some(Permission::Storage))
-            .chain(self.messages.then_some(Permission::Messages));
+            .chain(self.messages.then_some(Permission::Messages))
+            .chain(self.media.then_some(Permission::Media));
         let mut rules = Vec::new();
         for permission in permissions {
             let rule = match effect {

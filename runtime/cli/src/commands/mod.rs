@@ -21,6 +21,7 @@ mod list;
 mod logs;
 mod marketplace;
 mod mcp;
+mod media;
 mod migrate;
 mod new;
 mod pack;
@@ -115,7 +116,7 @@ pub enum Verb {
     Panel(panel::Panel),
     /// Show what a Node plugin needs on this machine, or have it install a program
     Prerequisites(prerequisites::Prerequisites),
-    /// Start, stop or look at the process that keeps App plugins and chats running
+    /// Start, stop or look at the process that keeps App plugins, chats and media jobs running
     #[command(subcommand)]
     Daemon(daemon::Daemon),
     /// Show or change a plugin's settings and secrets
@@ -135,6 +136,9 @@ pub enum Verb {
     /// Connect chat services, and talk to an agent from a chat
     #[command(subcommand)]
     Im(im::Im),
+    /// Make images, video and speech, and manage their sources and jobs
+    #[command(subcommand)]
+    Media(media::Media),
     /// Show what each call used and was refused
     #[command(after_help = "Example: plugpen audit fetch --refused --since 2h")]
     Audit(audit::Audit),
@@ -210,6 +214,9 @@ impl Verb {
             Self::Im(command) => {
                 unless_interrupted(Box::pin(command.run(context))).await?.context("interrupted")?
             }
+            Self::Media(command) => unless_interrupted(Box::pin(command.run(context))).await?.context(
+                "interrupted; a job that was started goes on, and `plugpen media jobs` lists it",
+            )?,
             Self::Audit(command) => command.run(context),
             Self::Logs(Plugin { id }) => logs::run(context, &id),
             Self::New(command) => command.run(context),

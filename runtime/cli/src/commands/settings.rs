@@ -69,7 +69,7 @@ impl Settings {
     }
 }
 
-fn shown_value(setting: &SettingInfo) -> String {
+pub fn shown_value(setting: &SettingInfo) -> String {
     match setting {
         SettingInfo { env: Some(variable), set, .. } => format!(
             "(secret, from ${variable}{})",
@@ -84,7 +84,7 @@ fn shown_value(setting: &SettingInfo) -> String {
 }
 
 /// From a terminal, one line that is not echoed. From anything else, all but the last line end.
-fn read_value(key: &str) -> anyhow::Result<String> {
+pub fn read_value(key: &str) -> anyhow::Result<String> {
     let input = io::stdin();
     let value = if input.is_terminal() {
         note!("Type the value of {key}, which is not shown, and press Enter:");

@@ -233,13 +233,13 @@ impl<'a> Narrower<'a> {
                 surplus.push(Surplus::new(format!("use the secret {name:?}"), false, commands));
             }
         }
-        if reach.storage && !tally.storage {
-            let commands = vec![self.command("revoke", "--storage")];
-            surplus.push(Surplus::new("use its private folder".into(), false, commands));
-        }
-        if reach.messages && !tally.messages {
-            let commands = vec![self.command("revoke", "--messages")];
-            surplus.push(Surplus::new("send messages to bound chats".into(), false, commands));
+        for (is_unused, option, what) in [
+            (reach.storage && !tally.storage, "--storage", "use its private folder"),
+            (reach.messages && !tally.messages, "--messages", "send messages to bound chats"),
+            (reach.media && !tally.media, "--media", "start media jobs"),
+        ] {
+            let commands = vec![self.command("revoke", option)];
+            surplus.extend(is_unused.then(|| Surplus::new(what.into(), false, commands)));
         }
         surplus
     }

@@ -31,6 +31,8 @@ pub struct Needs {
     pub(super) storage: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) messages: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) media: bool,
 }
 
 /// A path with all that is below it. A folder sorts just before its contents.
@@ -77,8 +79,16 @@ impl Needs {
         reliance: Reliance,
         arguments: &[Grant],
     ) -> Self {
-        let Reliance { trees, chosen_files, mut origins, mut secrets, settings, storage, messages } =
-            reliance;
+        let Reliance {
+            trees,
+            chosen_files,
+            mut origins,
+            mut secrets,
+            settings,
+            storage,
+            messages,
+            media,
+        } = reliance;
         let view = &given.files;
         let way = |path: &Path| match path.starts_with(&view.workspace) {
             true => Way::Folder,
@@ -134,6 +144,7 @@ impl Needs {
             secrets,
             storage,
             messages,
+            media,
         }
     }
 }

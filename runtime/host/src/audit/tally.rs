@@ -21,6 +21,7 @@ pub(super) struct Tally {
     pub secrets: BTreeSet<String>,
     pub storage: bool,
     pub messages: bool,
+    pub media: bool,
 }
 
 impl Tally {
@@ -33,6 +34,7 @@ impl Tally {
         self.secrets.extend(needs.secrets.iter().cloned());
         self.storage |= needs.storage;
         self.messages |= needs.messages;
+        self.media |= needs.media;
     }
 
     /// Widens lists that are too long to read: paths to their folders, as far as `granted` folders
@@ -96,12 +98,13 @@ impl Tally {
         let secrets = self.secrets.iter();
         let secrets =
             secrets.filter_map(|name| Some((name, written["secrets"].get(name)?.clone())));
-        let parts: [(_, Value); 5] = [
+        let parts: [(_, Value); 6] = [
             ("files", files.collect()),
             ("network", network.collect()),
             ("secrets", secrets.collect()),
             ("storage", self.storage.into()),
             ("messages", self.messages.into()),
+            ("media", self.media.into()),
         ];
         let is_empty = |part: &Value| [json!([]), json!({}), json!(false)].contains(part);
         let asked = parts.into_iter().filter(|(_, part)| !is_empty(part));

@@ -18,7 +18,8 @@ use crate::stored::{self, Version};
 use crate::{Host, cache};
 
 /// The keys of `x-plugpen` that come from the code.
-const DEFINED: [&str; 5] = ["tools", "hooks", "sessionSources", "imAdapters", "settings"];
+const DEFINED: [&str; 6] =
+    ["tools", "hooks", "sessionSources", "imAdapters", "mediaProviders", "settings"];
 
 /// What a build made.
 #[derive(Debug, Serialize)]
@@ -36,6 +37,8 @@ pub struct Built {
     pub session_sources: Vec<String>,
     /// The ids of its IM adapters.
     pub im_adapters: Vec<String>,
+    /// The ids of its media providers.
+    pub media_providers: Vec<String>,
     /// The definitions in the manifest that differed from the code, and now follow it.
     pub rewritten: Vec<String>,
     /// What in the manifest has no effect.
@@ -124,6 +127,8 @@ impl Host {
             package.manifest.session_sources().iter().map(|source| source.id.to_string()).collect();
         let im_adapters =
             package.manifest.im_adapters().iter().map(|adapter| adapter.id.to_string()).collect();
+        let media_providers =
+            package.manifest.media_providers().iter().map(|it| it.id.to_string()).collect();
         Ok(Built {
             id: package.manifest.metadata.id,
             component,
@@ -131,6 +136,7 @@ impl Host {
             hooks,
             session_sources,
             im_adapters,
+            media_providers,
             rewritten,
             diagnostics: package.manifest.warnings,
         })

@@ -66,7 +66,7 @@ impl Trial {
     pub fn forget_state(&self, id: &str) -> Result<()> {
         let host = Host::open(Options::new(self.home.root(), self.home.root()))?;
         host.reset_rules(id, Scope::Global)?;
-        self.remove(&["data", "history", "hooks", "flows"])
+        self.remove(&["data", "history", "hooks", "flows", "media"])
     }
 
     fn remove(&self, names: &[&str]) -> Result<()> {

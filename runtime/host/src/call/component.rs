@@ -42,9 +42,11 @@ impl Shared {
             &receipt.journal,
         )?;
         receipt.file_arguments.clone_from(&file_arguments);
+        let media_request = self.admit_media(entry, tool, &arguments, receipt)?;
         let (program, call, turns) = self.start(entry, admitted, own_turn, receipt).await?;
+        let media = self.media_desk(entry, &call.capabilities, media_request);
         let outbox = self.outbox(entry, &call.capabilities);
-        let call = Call { file_arguments, progress, outbox, ..call };
+        let call = Call { file_arguments, progress, outbox, media, ..call };
         let folders = NewFolders::create(tool, &arguments)?;
         let content =
             program.call(tool.name.to_string(), arguments, call, (turns, folders.clone())).await?;

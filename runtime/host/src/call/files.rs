@@ -1,5 +1,6 @@
 //! Turns the arguments that name files into grants for one call.
 
+use std::fs::{File, Metadata};
 use std::path::Path;
 
 use plugpen_manifest::{Access, FileArgument, Tool};
@@ -9,7 +10,9 @@ use plugpen_sandbox::{
 use serde_json::{Map, Value};
 
 use super::{Status, Stop};
-use crate::host::Workspace;
+use crate::host::{Shared, Workspace};
+use crate::reach::Reach;
+use crate::{Error, Rule, stored};
 
 const MAX_PATH_BYTES: usize = 4096;
 
@@ -56,8 +59,30 @@ pub(crate) fn admit(
     Ok(grants)
 }
 
+/// The files that the host may read for a plugin: those of a workspace, and what `rules` add to it.
+pub(crate) struct Readable {
+    workspace: Workspace,
+    view: View,
+}
+
+impl Readable {
+    pub fn new(host: &Shared, workspace: &Path, rules: &[Rule]) -> Result<Self, Error> {
+        let workspace = Workspace::open(workspace)?;
+        let view = Reach::of_entry(rules, &workspace).view(host);
+        Ok(Self { view: View { workspace: workspace.path.clone(), ..view }, workspace })
+    }
+
+    pub fn admit(&self, path: &str) -> Result<Grant, Refusal> {
+        admit_path(path.as_ref(), Access::Read, Extent::File, &self.view, &self.workspace)
+    }
+
+    pub fn open(&self, path: &str) -> Result<(File, Metadata), Error> {
+        stored::open_regular(&self.admit(path).map_err(|it| Error::Invalid(it.to_string()))?.path)
+    }
+}
+
 /// The grant for the real path of `given`, which must be in the workspace or granted in `view`.
-pub(crate) fn admit_path(
+fn admit_path(
     given: &Path,
     access: Access,
     extent: Extent,

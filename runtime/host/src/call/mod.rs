@@ -15,7 +15,7 @@ use plugpen_sandbox::{Content, ProgressSink};
 use serde_json::Value;
 
 pub(crate) use self::arguments::Checker;
-pub(crate) use self::files::{admit as admit_files, admit_path};
+pub(crate) use self::files::{Readable, admit as admit_files};
 pub use self::outcome::{Denial, Outcome, Status};
 pub(crate) use self::outcome::{Grantee, Stop, texts};
 use self::proxied::Proxied;

@@ -88,6 +88,8 @@ pub(crate) enum Grantee {
     Source,
     /// An IM adapter, which has no workspace and gets no folder.
     Adapter,
+    /// A media provider, which gets only origins.
+    Provider,
 }
 
 impl Denial {
@@ -99,10 +101,12 @@ impl Denial {
     ) -> Self {
         let (option, name) = match &refusal.target {
             _ if grantee == Grantee::Source => return Self { refusal, allow: None },
+            Target::Origin(origin) => ("--origin", origin),
+            _ if grantee == Grantee::Provider => return Self { refusal, allow: None },
             Target::Chats(which) => ("--messages", which),
+            Target::Media(which) => ("--media", which),
             Target::Read(path) => ("--read", path),
             Target::Write(path) => ("--write", path),
-            Target::Origin(origin) => ("--origin", origin),
             Target::Socket(_) => return Self { refusal, allow: None },
         };
         let path = std::path::Path::new(name);
@@ -128,10 +132,10 @@ impl Denial {
             _ if path.starts_with(plugpen_sandbox::STORAGE_PATH) => Some("--storage".to_owned()),
             _ if path.starts_with("/.plugpen") => None,
             Target::Read(_) | Target::Write(_) if grantee == Grantee::Adapter => None,
-            Target::Chats(_) => Some(option.to_owned()),
+            Target::Chats(_) | Target::Media(_) => Some(option.to_owned()),
             _ => quote(name).map(|name| format!("{option} {name}")),
         };
-        if grantee == Grantee::Adapter {
+        if grantee != Grantee::Call {
             return Self { refusal, allow: what.map(|what| format!("plugpen grant {id} {what}")) };
         }
         // The narrowest grant that would do, and one that means the same from any folder.

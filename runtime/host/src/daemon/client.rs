@@ -24,6 +24,7 @@ use crate::{Host, Options, Usage};
 /// Longer than one that is stopping needs to deactivate its Apps.
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 pub(super) const RETRY: Duration = Duration::from_millis(5);
+const MAX_MEDIA_TRIES: u32 = 8;
 /// What describes the user and the machine. An agent's own variables hold its keys and its project.
 const KEPT_VARIABLES: [&str; 14] = [
     "HOME",
@@ -111,6 +112,29 @@ impl Shared {
         })
     }
 
+    /// Asks the engine of media jobs. Each request is safe to repeat, so one that a daemon ends
+    /// before answering goes to the next.
+    pub(crate) async fn ask_media(
+        &self,
+        request: Value,
+        progress: Option<Arc<ProgressSink>>,
+    ) -> Result<Value> {
+        let mut tries = 1..MAX_MEDIA_TRIES;
+        loop {
+            let link = self.reach_daemon(Stay::WhileNeeded).await?;
+            match link.request("media", json!({"request": request}), progress.clone()).await {
+                Ok(answer) => return Ok(answer),
+                Err(Fault::Answered(_, words)) => return Err(Error::Invalid(words)),
+                Err(_) if tries.next().is_some() => {}
+                Err(fault) => {
+                    return Err(Error::Invalid(format!(
+                        "the daemon {fault}; `plugpen media jobs` shows what was started"
+                    )));
+                }
+            }
+        }
+    }
+
     /// `None` if it is not running.
     fn daemon_link(&self) -> Option<Link> {
         let mut kept = self.daemon.lock();
@@ -158,6 +182,8 @@ impl Shared {
         let Some(binary) = &self.compiler else {
             let host = Host::open(Options {
                 usage: Usage::OneCall,
+                resolver: self.route.resolver.clone(),
+                stand_in: self.route.stand_in.clone(),
                 ..Options::new(self.home.root(), self.home.root())
             })?;
             // Whoever needs it finds out that it is not there.
@@ -199,23 +225,27 @@ impl Host {
         }
     }
 
-    /// Starts the daemon in the background if it is not running, and an App is on anywhere or an IM
-    /// adapter is connected.
+    /// Starts the daemon in the background if it is not running, and an App is on anywhere, an IM
+    /// adapter is connected or a media job is unfinished.
     pub fn start_services(&self) -> Result<()> {
         let host = &*self.0;
-        // The commands for chats say what is wrong with a damaged file.
-        let (records, chats) = (Records::read(&host.home)?, host.chats().unwrap_or_default());
-        if chats.connections.is_empty() && !records.plugins.iter().any(|record| record.is_trusted())
-        {
-            return Ok(());
-        }
-        let catalogue = host.catalogue_everywhere()?;
-        let is_needed = catalogue.apps().next().is_some()
-            || chats.connections.iter().any(|it| it.id.find(&catalogue).is_ok());
+        let is_needed = crate::media::has_unfinished_jobs(&host.home) || self.has_services()?;
         if is_needed && host.home.at_socket(UnixStream::connect).is_err() {
             host.launch_daemon(Stay::WhileNeeded)?;
         }
         Ok(())
+    }
+
+    fn has_services(&self) -> Result<bool> {
+        // The commands for chats say what is wrong with a damaged file.
+        let (records, chats) = (Records::read(&self.0.home)?, self.0.chats().unwrap_or_default());
+        if chats.connections.is_empty() && !records.plugins.iter().any(|record| record.is_trusted())
+        {
+            return Ok(false);
+        }
+        let catalogue = self.0.catalogue_everywhere()?;
+        Ok(catalogue.apps().next().is_some()
+            || chats.connections.iter().any(|it| it.id.find(&catalogue).is_ok()))
     }
 
     /// `None` if it is not running. Asking never starts it.

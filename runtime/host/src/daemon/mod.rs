@@ -1,5 +1,5 @@
-//! The one process of a home that keeps what must exist only once: App services, and the
-//! connections and agents of chats.
+//! The one process of a home that keeps what must exist only once: App services, the
+//! connections and agents of chats, and media jobs.
 //!
 //! It holds a lock, and listens on a socket in a folder that only its user can enter. The protocol
 //! there is JSON-RPC, one message to a line, and each request carries `protocol`:
@@ -8,6 +8,7 @@
 //! |---|---|
 //! | `use` | Passes `method` and `params` to the Node entry of `plugin`, if its copy has `digest` |
 //! | `im` | Passes `request` to the chats' hub |
+//! | `media` | Passes `request` to the engine of media jobs |
 //! | `status` | Returns a [`DaemonStatus`] |
 //! | `ping` | Nothing |
 //! | `stay` | Keeps the daemon until it is stopped |
@@ -43,7 +44,7 @@ const MAX_ADDRESS_BYTES: usize = 100;
 /// How long a daemon stays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stay {
-    /// Until no App is on, and no IM adapter is connected.
+    /// Until no App is on, no IM adapter is connected, and no media job is under way.
     WhileNeeded,
     /// Until it is stopped.
     UntilStopped,

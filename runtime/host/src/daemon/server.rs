@@ -20,6 +20,7 @@ use crate::call::{Status, Stop};
 use crate::error::{Error, IoContext, Result};
 use crate::home::{Home, create_private_folder};
 use crate::im::Hub;
+use crate::media::Engine;
 use crate::proxy::{Outbox, response, stdio};
 use crate::shim::Failure;
 use crate::stored::{self, Stamp};
@@ -44,6 +45,7 @@ struct Request {
 struct Daemon {
     apps: Arc<Apps>,
     hub: Arc<Hub>,
+    media: Arc<Engine>,
     stopping: Notify,
     stays: AtomicBool,
 }
@@ -71,9 +73,11 @@ impl Host {
         (options.usage, options.sees_every_scope) = (Usage::OneCall, true);
         (options.compiler, options.resolver) =
             (self.0.compiler.clone(), self.0.route.resolver.clone());
+        options.stand_in = self.0.route.stand_in.clone();
         let host = Self::open(options)?;
         let apps = Apps::new(host.clone());
         let daemon = Arc::new(Daemon {
+            media: Engine::new(host.clone(), apps.clone()),
             hub: Hub::new(host, apps.clone()),
             apps,
             stopping: Notify::new(),
@@ -95,7 +99,7 @@ impl Host {
                 }
                 _ = ticks.tick() => {
                     is_resting = !daemon.apps.reconcile();
-                    let is_needed = daemon.hub.reconcile() || !is_resting || daemon.stays.load(Relaxed);
+                    let is_needed = daemon.hub.reconcile() | daemon.media.reconcile() || !is_resting || daemon.stays.load(Relaxed);
                     if is_resting {
                         ticks.reset_after(RESTING_TICK);
                     }
@@ -111,7 +115,7 @@ impl Host {
         }
         drop(listener);
         // First, so that whoever is sending gets a receipt.
-        daemon.hub.stop_all().await;
+        tokio::join!(daemon.hub.stop_all(), daemon.media.stop_all());
         connections.shutdown().await;
         daemon.apps.stop_all().await;
         Ok(())
@@ -225,6 +229,7 @@ impl Daemon {
                 let request = Deserialize::deserialize(&params["request"]);
                 Ok(self.hub.answer(request.map_err(|error| failed(error.to_string()))?).await?)
             }
+            "media" => Ok(self.media.answer(params["request"].clone(), progress).await?),
             _ => Err(failed(format!("the daemon has no method {method:?}"))),
         }
     }

@@ -22,6 +22,8 @@ const HISTORY: &str = "plugpen blocked this call: only the user imports conversa
     them and decides who gets one. Say what you need, and leave it to them.";
 const CHATS: &str = "plugpen blocked this call: only the user connects chats and decides who \
     hears from them. To write to a chat that is bound to this session, use the tool SendMessage.";
+const MEDIA: &str = "plugpen blocked this call: only the user sets up media sources, and runs or reads \
+    jobs from the command line. To make media, use a plugin's tool.";
 const UNCHECKED: &str =
     "plugpen blocked this call: the command is too long or too nested to check.";
 
@@ -193,8 +195,8 @@ impl Guard<'_> {
         let part = match names[..] {
             ["packages", ..] | ["data", _, _, "programs", ..] => Part::Package,
             ["data", _, _, "settings.json"] => Part::Public,
-            // One attachment, as a message names it.
-            ["im", "files", _, name] if !name.contains(['*', '?', '[']) => Part::Package,
+            // One attachment or artifact, as a message or a job names it.
+            ["im" | "media", "files", _, name] if !name.contains(['*', '?', '[']) => Part::Package,
             [first, ..] if PUBLIC.contains(&first) => Part::Public,
             _ => Part::Private,
         };
@@ -227,6 +229,14 @@ fn own_command(arguments: &[&str]) -> Verdict {
     match &words.collect::<Vec<_>>()[..] {
         ["history", words @ ..] if handles_history(words, arguments) => Err(HISTORY),
         ["im", action, ..] if *action != "help" => Err(CHATS),
+        ["media", action, rest @ ..]
+            if !matches!(
+                (*action, rest),
+                ("help" | "voices" | "models", _) | ("sources", [] | ["show", _])
+            ) =>
+        {
+            Err(MEDIA)
+        }
         words if manages(words, arguments) => Err(MANAGING),
         _ => Ok(()),
     }

@@ -7,6 +7,7 @@ use plugpen_manifest::bounds;
 use super::files::Folder;
 use super::store::Store;
 use super::{Agent, Audience, Binding, Chats, Policy};
+use crate::database::Tables;
 use crate::error::{Error, Result};
 use crate::{Consent, Host};
 

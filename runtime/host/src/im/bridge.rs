@@ -1,11 +1,8 @@
 //! What a Node entry may ask about chats: a tool's `messages.send`, and an App's `im`.
 
-use std::path::PathBuf;
-use std::sync::Weak;
-
 use plugpen_manifest::bounds;
 use plugpen_sandbox::im::Delivery;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::outbound::{Item, Reading, Sending};
@@ -17,18 +14,9 @@ use crate::error::{Error, Result};
 use crate::host::Shared;
 use crate::package::Digest;
 use crate::proxy::Peer;
+use crate::shim::Caller;
 
 const MAX_APP_TEXT: usize = 2000;
-
-/// Goes with a call to the runner, which gives it back. The call may have come from another
-/// process, and an entry has the user's rights in any case.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Caller {
-    plugin: String,
-    session: String,
-    workspace: PathBuf,
-    may_send: bool,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -40,29 +28,21 @@ struct AppSend {
     text: String,
 }
 
-fn upgraded(host: &Weak<Shared>) -> Result<Host> {
-    host.upgrade().map(Host).ok_or_else(|| Error::NotFound("plugpen is stopping".into()))
-}
-
 fn read<T: serde::de::DeserializeOwned>(value: Value) -> Result<T> {
     serde_json::from_value(value)
         .map_err(|error| Error::Invalid(format!("the request is malformed: {error}")))
 }
 
 impl Shared {
-    pub fn caller(&self, entry: &Entry) -> Caller {
-        Caller {
-            plugin: entry.record.id.to_string(),
-            session: entry.session.to_string(),
-            workspace: self.workspace.path.clone(),
-            may_send: upgraded(&self.weak()).and_then(|it| it.check_tool_limits(SEND_TOOL)).is_ok(),
-        }
+    /// Whether the agent that is served may have its tools send messages.
+    pub fn may_send(&self) -> bool {
+        Host::upgraded(&self.weak()).and_then(|it| it.check_tool_limits(SEND_TOOL)).is_ok()
     }
 
     pub fn offer_messages(&self, peer: &Peer) {
         let host = self.weak();
         peer.offer("messages.send", move |mut params| {
-            let host = upgraded(&host);
+            let host = Host::upgraded(&host);
             async move {
                 let (host, caller): (_, Caller) = (host?, read(params["caller"].take())?);
                 if !caller.may_send {
@@ -97,7 +77,9 @@ impl Host {
         let listing = |answer: fn(Vec<Value>) -> Value| {
             let host = self.0.weak();
             move |_| {
-                std::future::ready(upgraded(&host).and_then(|it| it.listed_routes()).map(answer))
+                std::future::ready(
+                    Host::upgraded(&host).and_then(|it| it.listed_routes()).map(answer),
+                )
             }
         };
         peer.offer(
@@ -107,7 +89,7 @@ impl Host {
         peer.offer("im.listRoutes", listing(Value::Array));
         let (host, plugin) = (self.0.weak(), entry.record.id.to_string());
         peer.offer("im.send", move |request| {
-            let (host, plugin) = (upgraded(&host), plugin.clone());
+            let (host, plugin) = (Host::upgraded(&host), plugin.clone());
             async move { host?.send_for_app(&plugin, read(request)?).await }
         });
     }

@@ -8,6 +8,7 @@ use super::outbound::PATIENCE;
 use super::store::Store;
 use super::{Audience, ChatMessage, ChatRecord, Hub};
 use crate::Host;
+use crate::database::Tables;
 use crate::error::{Error, Result};
 
 pub(super) const MAX_PLATFORM_PAGE: u32 = 50;

@@ -15,10 +15,11 @@ use tokio::task::{AbortHandle, JoinSet};
 use super::link::{DRAIN_PATIENCE, Link, Setup};
 use super::outbound::{Lanes, Sending};
 use super::questions::Questions;
-use super::store::SharedStore;
+use super::store::Store;
 use super::{AdapterId, Agent, HistoryQuery, LinkStatus, agent};
 use crate::Host;
 use crate::daemon::Apps;
+use crate::database::SharedTables;
 use crate::error::{Error, Result};
 
 /// None of these changes what is connected or bound.
@@ -50,7 +51,7 @@ pub(super) struct HubStatus {
 pub(crate) struct Hub {
     pub(super) host: Host,
     pub(super) apps: Arc<Apps>,
-    pub(super) store: SharedStore,
+    pub(super) store: SharedTables<Store>,
     pub(super) questions: Questions,
     pub(super) lanes: Lanes,
     /// Each send that is under way holds a receiver.
@@ -75,7 +76,7 @@ struct Running {
 impl Hub {
     pub fn new(host: Host, apps: Arc<Apps>) -> Arc<Self> {
         let (questions, lanes, sends, running, listeners, arrivals) = Default::default();
-        let store = SharedStore::new(host.clone());
+        let store = SharedTables::new(host.clone());
         Arc::new(Self { host, apps, store, questions, lanes, sends, running, listeners, arrivals })
     }
 

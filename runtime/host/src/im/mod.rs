@@ -47,6 +47,7 @@ pub(crate) use self::adapter::BYTES_METHOD;
 pub use self::bind::BindRequest;
 pub(crate) use self::chats::Chats;
 pub use self::chats::{AdapterId, Agent, Audience, Binding, Policy};
+pub(crate) use self::files::open_file;
 pub use self::history::{ChatHistory, HistoryQuery, HistorySource};
 pub(crate) use self::hub::Hub;
 pub use self::manage::{AdapterInfo, BindingInfo, Target};

@@ -13,6 +13,7 @@ use super::questions::is_verdict;
 use super::store::{Stage, Store, Waiting};
 use super::{Binding, ChatMessage, Hub, MessageReceipt, PromptPart, SendReceipt};
 use crate::Host;
+use crate::database::Tables;
 use crate::error::Result;
 use crate::host::Shared;
 

@@ -28,6 +28,9 @@ enum Kind {
     Import,
     Adapter { id: String, inbound: bool, outbound: bool },
     Messages,
+    Provider,
+    Media,
+    MediaInputs { tool: String },
     Limit(Limit, u32),
     Replace(String),
     Declared(Request),
@@ -55,7 +58,10 @@ fn component_asks(extension: &Extension) -> Vec<Kind> {
     );
     kinds.extend(permissions.storage.then_some(Kind::Storage));
     kinds.extend(permissions.messages.then_some(Kind::Messages));
+    kinds.extend(permissions.media.then_some(Kind::Media));
+    kinds.extend((!extension.media_providers.is_empty()).then_some(Kind::Provider));
     for tool in tools {
+        kinds.extend(tool.media_inputs.then(|| Kind::MediaInputs { tool: tool.name.to_string() }));
         kinds.extend(tool.files.iter().map(|argument| Kind::Argument {
             tool: tool.name.to_string(),
             argument: argument.clone(),
@@ -127,6 +133,9 @@ impl Ask {
                 format!("im:{id}{}{}", way(inbound, ":inbound"), way(outbound, ":outbound"))
             }
             Kind::Messages => "messages".into(),
+            Kind::Provider => "media:provider".into(),
+            Kind::Media => "media".into(),
+            Kind::MediaInputs { tool } => format!("media:inputs:{tool}"),
             Kind::Limit(limit, value) => format!("limit:{}:{value}", limit.key()),
             Kind::Replace(source) => format!("replace:{source}"),
             Kind::Declared(request) => request.key.clone(),
@@ -156,7 +165,10 @@ impl Ask {
             (Kind::Storage, Kind::Storage)
             | (Kind::Context, Kind::Context)
             | (Kind::Messages, Kind::Messages)
+            | (Kind::Provider, Kind::Provider)
+            | (Kind::Media, Kind::Media)
             | (Kind::Import, Kind::Import) => true,
+            (Kind::MediaInputs { tool }, Kind::MediaInputs { tool: other }) => tool == other,
             (
                 Kind::Adapter { id, inbound, outbound },
                 Kind::Adapter { id: other, inbound: receives, outbound: sends },
@@ -229,6 +241,14 @@ impl fmt::Display for Ask {
                 write!(f, "run in the background and {what}, once you connect its adapter `{id}`")
             }
             Kind::Messages => f.write_str("send messages to the chats that you bind to a session"),
+            Kind::Provider => f.write_str(
+                "be a media source, and see the prompts and files of the jobs that it is given",
+            ),
+            Kind::Media => f.write_str("start jobs with your media sources, which may cost money"),
+            Kind::MediaInputs { tool } => write!(
+                f,
+                "have the files in the workspace that a call to `{tool}` names given to a media source"
+            ),
             Kind::Replace(source) => write!(f, "replace the plugin from {source}"),
             Kind::Storage => {
                 f.write_str("keep data in a private folder, across calls and workspaces")

@@ -117,6 +117,7 @@ impl Host {
             rules: record.rules.iter().map(ToString::to_string).collect(),
             tampering: self.0.check_copy(&current.digest).await.0,
             messages: entry.reach(&self.0).ok().map(|reach| reach.messages),
+            media: entry.reach(&self.0).ok().map(|reach| reach.media),
             ..Installed::default()
         };
         for rule in record.rules.iter().filter(|rule| rule.effect == Effect::Grant) {

@@ -75,7 +75,7 @@ fn with_defaults(mut definition: Map<String, Value>) -> Map<String, Value> {
     definition
 }
 
-fn as_floats(value: &mut Value) {
+pub(crate) fn as_floats(value: &mut Value) {
     match value {
         Value::Number(number) => *value = number.as_f64().into(),
         Value::Array(items) => items.iter_mut().for_each(as_floats),

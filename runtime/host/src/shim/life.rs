@@ -135,6 +135,7 @@ impl Run {
         let Launch { command, node, filter, package, is_app } = launch;
         let (peer, process) = stdio::start(command, filter.into(), None)?;
         host.offer_messages(&peer);
+        host.offer_media(&peer);
         let now = Instant::now();
         let shared = Arc::new(Status {
             began: now,

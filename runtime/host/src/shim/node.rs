@@ -68,21 +68,11 @@ impl Entry {
     }
 
     pub fn entry_settings(&self) -> Result<EntrySettings> {
-        let (declared, mut settings) =
-            (&self.node_entry()?.0.settings.properties, EntrySettings::default());
-        if declared.is_empty() {
-            return Ok(settings);
+        let declared = &self.node_entry()?.0.settings;
+        if declared.properties.is_empty() {
+            return Ok(EntrySettings::default());
         }
-        let saved = self.plugin.settings.current()?;
-        for (key, setting) in declared {
-            let secret = saved.secret(key).filter(|_| setting.secret);
-            settings.secrets.extend(secret.clone());
-            let value = secret
-                .map(Value::from)
-                .or_else(|| saved.value(key).filter(|_| !setting.secret).cloned());
-            settings.values.extend(value.map(|value| (key.clone(), value)));
-        }
-        Ok(settings)
+        Ok(self.plugin.settings.current()?.in_clear(declared))
     }
 
     pub(super) fn launch(&self, host: &Shared) -> Result<Launch> {

@@ -79,7 +79,7 @@ impl Shared {
     }
 
     /// Each progress report renews the deadline.
-    pub(super) async fn with_deadline<Work: Future<Output = Result<Value, Fault>>>(
+    pub(crate) async fn with_deadline<Work: Future<Output = Result<Value, Fault>>>(
         &self,
         progress: Option<ProgressSink>,
         work: impl FnOnce(Arc<ProgressSink>) -> Work,
@@ -157,6 +157,8 @@ impl Run {
         match method {
             // Base64 may spell a short secret by chance.
             crate::im::BYTES_METHOD => {}
+            // It masks what is shown, and keeps a handle whole.
+            crate::media::NODE_METHOD => {}
             // A conversation is stored as it was, and made safe wherever it is shown.
             super::source::METHOD => self.peer.filter.mask_within(&mut answer),
             _ => self.peer.filter.within(&mut answer),

@@ -79,6 +79,12 @@ function ask(method, params, signal) {
 class Call {
   /** @type {AbortController | undefined} Made when first needed, as it costs more than a small call. */
   #controller;
+  /** @type {string | undefined} */
+  #id;
+
+  get id() {
+    return (this.#id ??= require("node:crypto").randomUUID());
+  }
 
   get controller() {
     return (this.#controller ??= new AbortController());
@@ -113,12 +119,11 @@ const api = {
   registerImAdapter: adapterRegistry("imAdapters"),
 };
 
-/** @type {(...names: string[]) => Record<string, (input: unknown) => Promise<unknown>>} */
-function bridge(prefix, ...names) {
-  return Object.fromEntries(names.map((name) => [name, (/** @type {unknown} */ input) => ask(`${prefix}.${name}`, { input })]));
+/** @type {(id: number, update?: { text?: string, percent?: number }) => void} */
+function report(id, update) {
+  const params = { progressToken: id, message: update?.text, progress: update?.percent, total: 100 };
+  if (calls.has(id)) send({ method: "notifications/progress", params });
 }
-
-const media = bridge("media", "generate", "media");
 
 /** @type {(method: string, input: unknown, signal?: AbortSignal) => Promise<unknown>} */
 const askBridge = (method, input, signal) =>
@@ -135,28 +140,40 @@ const METHODS = {
   ping: () => null,
 
   execute({ name, args, context }, call, id) {
+    /** @type {(method: string, input: unknown, callId?: string) => Promise<unknown>} */
+    const askDuringCall = async (method, input, callId) => {
+      if (!calls.has(id)) throw new Error(`${method} works only while its tool call is running`);
+      return ask(method, { input, caller: context.caller, callId }, call.controller.signal);
+    };
     return registered.tools.get(name)?.implementation(args, {
       get signal() {
         return call.controller.signal;
       },
-      /** @param {{ text?: string, percent?: number }} [update] */
-      progress(update) {
-        const params = { progressToken: id, message: update?.text, progress: update?.percent, total: 100 };
-        if (calls.has(id)) send({ method: "notifications/progress", params });
-      },
+      progress: (/** @type {Fields=} */ update) => report(id, update),
       settings: context.settings,
       workspaceRoot: context.workspaceRoot,
       workspaceId: context.workspaceId,
       approvedPaths: context.approvedPaths,
       imageIn: true,
       kikiHome: process.env.KIKI_HOME,
-      media,
-      messages: {
-        /** @param {unknown} input */
-        async send(input) {
-          if (!calls.has(id)) throw new Error("messages.send works only while its tool call is running");
-          return ask("messages.send", { input, caller: context.caller }, call.controller.signal);
-        },
+      media: {
+        generate: (/** @type {unknown} */ input) => askDuringCall("media.generate", input, call.id),
+        media: (/** @type {unknown} */ input) => askDuringCall("media.media", input, call.id),
+      },
+      messages: { send: (/** @type {unknown} */ input) => askDuringCall("messages.send", input) },
+    });
+  },
+
+  media({ provider, method, input, jobId, context: { settings, stagingDir } }, call, id) {
+    const { definition, implementation } = registered.mediaProviders.get(provider) ?? {};
+    return implementation[method]?.(input, {
+      signal: call.controller.signal,
+      settings,
+      jobId,
+      stagingDir,
+      progress: (/** @type {Fields=} */ update) => report(id, update),
+      async connection() {
+        if (settings[definition?.connectionSetting]) throw new Error("plugpen has no model connections; give this source a key of its own");
       },
     });
   },

@@ -1,16 +1,31 @@
 //! A call of a Node entry's tool, from its arguments to its content.
 
+use std::path::PathBuf;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
 use plugpen_manifest::Tool;
 use plugpen_sandbox::{Content, ImageFormat, ProgressSink};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::call::{Receipt, Status, Stop, admit_files, texts};
 use crate::catalogue::Entry;
 use crate::host::Shared;
 use crate::reach::Reach;
+
+/// Goes with a call to the runner, which gives it back. The call may have come from another
+/// process, and an entry has the user's rights in any case.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Caller {
+    pub plugin: String,
+    pub session: String,
+    pub workspace: PathBuf,
+    pub may_send: bool,
+    /// What a tool with `mediaInputs` was called with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub media_request: Option<Value>,
+}
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
@@ -52,12 +67,19 @@ impl Shared {
         }
         let approved = self.approve_files(entry, tool, &mut arguments, receipt)?;
         let settings = entry.entry_settings()?;
+        let caller = Caller {
+            plugin: entry.record.id.to_string(),
+            session: entry.session.to_string(),
+            workspace: self.workspace.path.clone(),
+            may_send: self.may_send(),
+            media_request: self.admit_media(entry, tool, &arguments, receipt)?,
+        };
         let context = json!({
             "settings": settings.values,
             "workspaceRoot": self.workspace.path,
             "workspaceId": self.workspace.id(),
             "approvedPaths": approved,
-            "caller": self.caller(entry),
+            "caller": caller,
         });
         let params =
             [("name", tool.name.as_str().into()), ("args", arguments.into()), ("context", context)];

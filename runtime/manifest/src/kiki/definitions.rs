@@ -169,6 +169,8 @@ pub struct SessionSource {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with \"id\"")]
 pub struct MediaProvider {
+    #[serde(default, rename = "schemaVersion")]
+    _schema_version: SchemaVersion,
     pub id: Slug,
     pub label: Text<256>,
     pub kinds: Vec<MediaKind>,
@@ -176,13 +178,19 @@ pub struct MediaProvider {
     pub connection_setting: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum MediaKind {
     Image,
     Video,
     Tts,
+}
+
+impl std::fmt::Display for MediaKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
 }
 
 /// Media providers that share the settings with one prefix.

@@ -32,6 +32,7 @@ pub(super) fn check(
     let connects = component.may_call("plugpen:plugin/websocket", |name| name.ends_with("connect"));
     let sends = requests || connects;
     let messages = component.may_call("plugpen:plugin/messages", |_| true);
+    let generates = component.may_call("plugpen:plugin/media-jobs", |_| true);
     let opens = component.may_call("plugpen:plugin/bulk", |_| true)
         || component.may_call(FILES, |name| name.ends_with("-at") || name.ends_with("directory"));
     let changes = opens
@@ -59,6 +60,11 @@ pub(super) fn check(
     unused("storage", (permissions.storage && !opens).then(|| "for storage".into()), lacking);
     let is_idle = permissions.messages && !messages;
     unused("messages", is_idle.then(|| "to send messages".into()), "sends one");
+    unused(
+        "media",
+        (permissions.media && !generates).then(|| "to start media jobs".into()),
+        "starts one",
+    );
     for (name, usage) in &permissions.secrets {
         let (is_used, lacking) = match usage {
             SecretUse::Revealed => (reads_settings, "reads a setting"),
@@ -85,10 +91,15 @@ pub(super) fn check(
         messages && !permissions.messages && installed.messages != Some(true),
         "It imports plugpen:plugin/messages but does not ask to send any, so every one is refused",
     );
+    refused(
+        generates && !permissions.media && installed.media != Some(true),
+        "It imports plugpen:plugin/media-jobs but does not ask to start any, so every one is refused",
+    );
     let has_files = permissions.storage
         || !permissions.files.is_empty()
         || !installed.paths.is_empty()
         || !extension.session_sources.is_empty()
+        || !extension.media_providers.is_empty()
         || extension.tools.iter().any(|tool| !tool.files.is_empty());
     refused(
         opens && !has_files,

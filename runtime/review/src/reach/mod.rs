@@ -71,6 +71,7 @@ pub(crate) fn check(
                 || !extension.hooks.is_empty()
                 || !extension.session_sources.is_empty()
                 || !extension.im_adapters.is_empty()
+                || !extension.media_providers.is_empty()
             {
                 component.plain_tools.clear();
             }
@@ -104,8 +105,12 @@ fn check_combinations(extension: &Extension, subject: &Subject, remarks: &mut Re
     let origins = listed(origins.map(|origin| origin.to_string()));
     let sends_messages = subject.installed.messages.unwrap_or(permissions.messages);
     let chats = sends_messages.then(|| "the chats that are bound to a session".to_owned());
+    let generates = subject.installed.media.unwrap_or(permissions.media);
+    let sources = generates.then(|| "your media sources".to_owned());
     if let Some(files) = listed(readable(extension, subject)) {
-        for (key, places) in [("\"network\"", &origins), ("\"messages\"", &chats)] {
+        for (key, places) in
+            [("\"network\"", &origins), ("\"messages\"", &chats), ("\"media\"", &sources)]
+        {
             let Some(places) = places else { continue };
             let message = format!("It can read {files}, and send what it reads to {places}");
             remarks.add(&READS_AND_SENDS, key, message);

@@ -58,9 +58,9 @@ impl Meter {
         match &place.storage {
             Some(storage)
                 if growth > 0
-                    && !storage.reserve(growth, self.limits.bytes(Limit::Storage) + freed) =>
+                    && !storage.reserve(growth, self.limits.bytes(storage.quota) + freed) =>
             {
-                Err(Failure::Limit(Limit::Storage, self.limits).into())
+                Err(Failure::Limit(storage.quota, self.limits).into())
             }
             _ => Ok(()),
         }

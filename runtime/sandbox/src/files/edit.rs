@@ -8,7 +8,7 @@ use plugpen_manifest::Access;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
 use super::locate::{Need, Place};
-use super::{Files, Result, STORAGE_PATH, names};
+use super::{Files, Result, names};
 use crate::{Failure, Reason};
 
 /// A folder is renamed only after all that is in it has been judged.
@@ -124,7 +124,7 @@ impl Files {
     fn locate_movable(&mut self, path: PathBuf, need: Need) -> Result<Place> {
         let place = self.locate(path, need)?;
         if self.capabilities.files.workspace().starts_with(&place.path)
-            || place.path == Path::new(STORAGE_PATH)
+            || place.storage.as_ref().is_some_and(|it| place.path == Path::new(it.guest_path))
         {
             return Err(ErrorCode::Busy.into());
         }

@@ -35,7 +35,7 @@ pub use self::locate::real_path;
 pub use self::names::is_secret_path;
 pub use self::storage::Storage;
 pub(crate) use self::view::is_within;
-pub use self::view::{Extent, Grant, PACKAGE_PATH, STORAGE_PATH, View, normalize};
+pub use self::view::{Extent, Grant, PACKAGE_PATH, STAGING_PATH, STORAGE_PATH, View, normalize};
 pub(crate) use self::wasi::WasiFiles;
 use crate::schedule::Lane;
 use crate::{Capabilities, Failure, Journal, Reason, Target, Tree};

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::locate::Need;
 use super::view::Zone;
-use super::{Extent, Files, is_within, names};
+use super::{Extent, Files, STORAGE_PATH, is_within, names};
 use crate::reliance::add_once;
 
 impl Files {
@@ -29,7 +29,9 @@ impl Files {
         }
         let grant = match view.judge(&[], path, access) {
             Ok(Zone::User(grant)) => grant,
-            Ok(Zone::Storage(_)) => return self.journal.reliance().storage = true,
+            Ok(Zone::Storage(_)) => {
+                return self.journal.reliance().storage |= path.starts_with(STORAGE_PATH);
+            }
             Ok(Zone::Package(_)) | Err(_) => return,
         };
         let mut reliance = self.journal.reliance();

@@ -1,27 +1,38 @@
-//! A plugin's private folder, and how full it is.
+//! A plugin's private folder or a job's staging folder, and how full it is.
 
 use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use plugpen_manifest::Limit;
+
+use super::{STAGING_PATH, STORAGE_PATH};
 
 /// What an entry costs beside its contents, so that empty files are not free.
 pub(super) const ENTRY_BYTES: u64 = 512;
 /// What other processes write is noticed within this time.
 const RECOUNT_AFTER: Duration = Duration::from_secs(1);
 
-/// A plugin's private folder, shared by its calls.
+/// A folder that outlasts a call.
 pub struct Storage {
     path: PathBuf,
+    /// Where the guest finds it.
+    pub(super) guest_path: &'static str,
+    pub(super) quota: Limit,
     /// An upper bound on the bytes in use, and when they were last counted.
     used: Mutex<Option<(u64, Instant)>>,
 }
 
 impl Storage {
-    /// The folder at `path`, which exists and has no links in it.
+    /// The private folder at `path`, which exists and has no links in it.
     pub fn new(path: PathBuf) -> Self {
-        Self { path, used: Mutex::new(None) }
+        Self { path, guest_path: STORAGE_PATH, quota: Limit::Storage, used: Mutex::new(None) }
+    }
+
+    /// Like [`new`](Self::new), for a media job's folder. It holds as much as one step may write.
+    pub fn staging(path: PathBuf) -> Self {
+        Self { guest_path: STAGING_PATH, quota: Limit::Write, ..Self::new(path) }
     }
 
     pub(super) fn path(&self) -> &Path {

@@ -13,6 +13,8 @@ use crate::Reason;
 pub const PACKAGE_PATH: &str = "/.plugpen/package";
 /// Where a guest finds its private folder.
 pub const STORAGE_PATH: &str = "/.plugpen/storage";
+/// Where a media provider finds its job's folder.
+pub const STAGING_PATH: &str = "/.plugpen/staging";
 
 /// How much of the tree a [`Grant`] covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +61,7 @@ pub struct View {
     pub home: Option<PathBuf>,
     /// The folder that the guest reads at [`PACKAGE_PATH`].
     pub package: Option<PathBuf>,
-    /// The folder that the guest writes at [`STORAGE_PATH`].
+    /// The folder that the guest writes at [`STORAGE_PATH`] or [`STAGING_PATH`].
     pub storage: Option<Arc<Storage>>,
 }
 
@@ -125,8 +127,8 @@ impl View {
             let package = self.package.as_ref().filter(|_| access == Access::Read)?;
             return Some(Zone::Package(package.join(inner)));
         }
-        let inner = path.strip_prefix(STORAGE_PATH).ok()?;
-        Some(Zone::Storage(self.storage.as_ref()?.path().join(inner)))
+        let storage = self.storage.as_ref()?;
+        Some(Zone::Storage(storage.path().join(path.strip_prefix(storage.guest_path).ok()?)))
     }
 
     /// Whether `path` is a folder on the way to something that the call may use. Libraries look at

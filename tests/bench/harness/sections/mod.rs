@@ -13,6 +13,7 @@ mod im;
 mod install;
 mod languages;
 mod library;
+mod media;
 mod proxy;
 mod review;
 
@@ -138,5 +139,12 @@ pub const SECTIONS: &[Section] = &[
         plugins: &[extract::EXAMPLE],
         on_one_core: true,
         run: extract::run,
+    },
+    Section {
+        name: "media",
+        peer: media::PEER,
+        plugins: &[media::EXAMPLE],
+        on_one_core: false,
+        run: media::run,
     },
 ];

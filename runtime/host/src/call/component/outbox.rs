@@ -15,10 +15,9 @@ impl Shared {
         }
         let (host, plugin, session) = (self.weak(), entry.record.id.clone(), entry.session.clone());
         Ok(Box::new(move |request, files| {
-            let (host, plugin, session) =
-                (host.upgrade().map(Host), plugin.clone(), session.clone());
+            let (host, plugin, session) = (Host::upgraded(&host), plugin.clone(), session.clone());
             Box::pin(async move {
-                let host = host.ok_or("plugpen is stopping")?;
+                let host = host.map_err(|error| error.to_string())?;
                 let request = serde_json::from_str(&request)
                     .map_err(|error| format!("the request is not JSON: {error}"))?;
                 let sent =

@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout_at};
 use super::{ChannelReceipt, Item, PATIENCE, Sending, pieces};
 use crate::error::{Error, Result};
 use crate::im::adapter::{Piece, receipt};
-use crate::im::files::Folder;
+use crate::im::files::{open_file, read_attachment};
 use crate::im::link::Live;
 use crate::im::message::attachment_kind;
 use crate::im::store::{Addition, Seen, Stage};
@@ -145,11 +145,13 @@ impl Hub {
                             continue;
                         }
                     };
-                    let (folder, id) =
-                        (Folder::of(&self.host.0.home, &binding.session), file.id.clone());
+                    let (session, id) =
+                        (binding.session.clone(), file.id.clone().unwrap_or_default());
                     let bytes = self
                         .host
-                        .on_own_thread(move |_| folder.read(&id.unwrap_or_default()))
+                        .on_own_thread(move |host| {
+                            read_attachment(open_file(&host.0.home, &session, &id)?)
+                        })
                         .await?;
                     let media = Media {
                         name: file.name.clone(),

@@ -1,26 +1,21 @@
 //! A request to send, as a tool or a model writes it: checked, and with its files saved.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use plugpen_manifest::{Access, bounds, text};
-use plugpen_sandbox::{Extent, View};
-use rustix::fs::{Mode, OFlags};
+use plugpen_manifest::{bounds, text};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Item, MessageReceipt, SendReceipt, Sending};
-use crate::call::admit_path;
-use crate::error::{Error, IoContext, Result};
-use crate::host::Workspace;
+use crate::call::Readable;
+use crate::error::{Error, Result};
+use crate::home::Home;
 use crate::im::ChatFile;
-use crate::im::files::{Folder, MAX_FILE_BYTES};
+use crate::im::files::{Folder, MAX_FILE_BYTES, open_file, read_attachment};
 use crate::im::hub::Request;
 use crate::im::store::Store;
 use crate::im::tools::SEND_TOOL;
-use crate::reach::Reach;
 use crate::{Host, Rule};
 
 const MAX_TEXT: usize = 20_000;
@@ -40,7 +35,7 @@ pub enum Files {
 }
 
 pub(in crate::im) enum Reading {
-    Within(Workspace, Box<View>),
+    Within(Box<Readable>),
     Given(Vec<(String, Vec<u8>)>),
 }
 
@@ -84,7 +79,7 @@ pub(in crate::im) fn schema() -> Value {
         |items: Value, words: &str| json!({"type": "array", "items": items, "description": words});
     let attachment = json!({"type": "object", "properties": {
         "path": about("string", "A file in the workspace."),
-        "file_id": about("string", "In place of path: a file that a message of this session had."),
+        "file_id": about("string", "In place of path: a file that a message of this session had, or that one of its media jobs made."),
         "title": about("string", "The name that it is given."),
         "kind": about("string", "Such as file, image, voice, audio or video. The default follows its content."),
         "mime_type": about("string", "The default follows its content."),
@@ -147,9 +142,18 @@ impl Attachment {
         self.kind.iter().try_for_each(|kind| bounds::filled("kind", kind, 64))
     }
 
-    fn save(self, reading: &Reading, folder: &Folder) -> Result<(ChatFile, Option<String>)> {
+    fn save(
+        self,
+        reading: &Reading,
+        home: &Home,
+        session: &str,
+    ) -> Result<(ChatFile, Option<String>)> {
         let given = self.path.as_ref().or(self.file_id.as_ref()).map_or("", String::as_str);
-        let bytes = if self.path.is_some() { reading.read(given)? } else { folder.read(given)? };
+        let bytes = if self.path.is_some() {
+            reading.read(given)?
+        } else {
+            read_attachment(open_file(home, session, given)?)?
+        };
         if bytes.len() > MAX_FILE_BYTES {
             return Err(invalid(format!(
                 "has {given}, which is over the limit of {} MiB",
@@ -161,7 +165,7 @@ impl Attachment {
         let plain =
             if str::from_utf8(&bytes).is_ok() { "text/plain" } else { "application/octet-stream" };
         let file = ChatFile {
-            id: Some(folder.save(name, &bytes)?),
+            id: Some(Folder::of(home, session).save(name, &bytes)?),
             name: self.title.unwrap_or_else(|| name.into()),
             media_type: self.mime_type.unwrap_or_else(|| found.unwrap_or(plain).into()),
             size: bytes.len(),
@@ -173,35 +177,23 @@ impl Attachment {
 impl Reading {
     /// The workspace, and what `rules` add to it.
     pub fn within(host: &Host, workspace: &Path, rules: &[Rule]) -> Result<Self> {
-        let workspace = Workspace::open(workspace)?;
-        let view = Reach::of_entry(rules, &workspace).view(&host.0);
-        let view = Box::new(View { workspace: workspace.path.clone(), ..view });
-        Ok(Self::Within(workspace, view))
+        Ok(Self::Within(Readable::new(&host.0, workspace, rules)?.into()))
     }
 
     /// At most a byte over the limit.
     fn read(&self, path: &str) -> Result<Vec<u8>> {
-        let (workspace, view) = match self {
-            Self::Within(workspace, view) => (workspace, view),
+        match self {
+            Self::Within(readable) => read_attachment(
+                readable
+                    .open(path)
+                    .map_err(|it| Error::Invalid(format!("nothing was sent: {it}")))?,
+            ),
             Self::Given(files) => {
                 let found =
                     files.iter().find(|(name, _)| name == path).map(|(_, bytes)| bytes.clone());
-                return found
-                    .ok_or_else(|| invalid(format!("does not come with the content of {path}")));
+                found.ok_or_else(|| invalid(format!("does not come with the content of {path}")))
             }
-        };
-        let grant = admit_path(path.as_ref(), Access::Read, Extent::File, view, workspace);
-        let path =
-            grant.map_err(|refusal| Error::Invalid(format!("nothing was sent: {refusal}")))?.path;
-        // A pipe would never open, and a link was not there when the path was judged.
-        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        let file = File::from(rustix::fs::open(&path, flags, Mode::empty()).doing("read", &path)?);
-        if !file.metadata().doing("read", &path)?.is_file() {
-            return Err(invalid(format!("has {}, which is not a file", path.display())));
         }
-        let mut bytes = Vec::new();
-        file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).doing("read", &path)?;
-        Ok(bytes)
     }
 }
 
@@ -277,8 +269,10 @@ impl Host {
         let channels: Vec<_> =
             input.channels.into_iter().flatten().chain(input.channel).chain(to).collect();
         self.0.chats()?.select(session, &channels)?;
-        let folder = Folder::of(&self.0.home, session);
-        let items = self.on_own_thread(move |_| save_files(messages, &reading, &folder)).await?;
+        let own = session.to_owned();
+        let items = self
+            .on_own_thread(move |host| save_files(messages, &reading, &host.0.home, &own))
+            .await?;
         let sending = Sending {
             request_id: input.request_id,
             channels,
@@ -296,15 +290,20 @@ impl Host {
     }
 }
 
-fn save_files(messages: Vec<Message>, reading: &Reading, folder: &Folder) -> Result<Vec<Item>> {
+fn save_files(
+    messages: Vec<Message>,
+    reading: &Reading,
+    home: &Home,
+    session: &str,
+) -> Result<Vec<Item>> {
     let (mut items, mut bytes) = (Vec::new(), 0);
     for Message { text, attachments, reply_to, mention_ids } in messages {
         let text = text.filter(|text| !text.trim().is_empty()).unwrap_or_default();
         let mut item =
             Item { reply_to, mention_ids: mention_ids.unwrap_or_default(), ..Item::text(text) };
         for attachment in attachments.into_iter().flatten() {
-            let (file, kind) = attachment.save(reading, folder)?;
-            folder.settle()?;
+            let (file, kind) = attachment.save(reading, home, session)?;
+            Folder::of(home, session).settle()?;
             bytes += file.size;
             if bytes > MAX_BYTES {
                 return Err(invalid(format!("has over {} MiB of attachments", MAX_BYTES >> 20)));

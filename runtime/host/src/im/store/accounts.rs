@@ -24,7 +24,7 @@ pub(in crate::im) struct Seen {
 impl Store {
     pub fn last_account(&self, adapter: &AdapterId) -> Result<Option<Seen>> {
         let query = "SELECT key, id, cursor FROM accounts WHERE adapter = ? ORDER BY started DESC";
-        let seen = |(key, id, cursor)| Seen { key, id, cursor, inode: self.1 };
+        let seen = |(key, id, cursor)| Seen { key, id, cursor, inode: self.0.inode };
         self.0.with(|it| {
             it.query_row(query, [adapter.key()], |row| row.try_into().map(seen)).optional()
         })
@@ -37,7 +37,7 @@ impl Store {
             let values = (adapter.key(), &account.account_id, now());
             let (key, cursor) = connection.query_row(upsert, values, |row| row.try_into())?;
             account.targets.iter().try_for_each(|it| note_target(connection, key, it))?;
-            Ok(Seen { key, id: account.account_id, cursor, inode: self.1 })
+            Ok(Seen { key, id: account.account_id, cursor, inode: self.0.inode })
         })
     }
 

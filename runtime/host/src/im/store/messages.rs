@@ -124,7 +124,7 @@ impl Store {
         account: &Seen,
         work: impl FnOnce(&mut Recorder) -> Sql<T>,
     ) -> Result<T> {
-        if account.inode != self.1 {
+        if account.inode != self.0.inode {
             return Err(Error::Invalid(format!("{} has been replaced", self.0.path.display())));
         }
         let account = account.key;
