@@ -88,7 +88,10 @@ impl Carrier {
     async fn unless_wanted<T>(&self, work: impl Future<Output = T>, grace: Duration) -> Option<T> {
         let stopping = async {
             self.engine.stopping().await;
-            sleep(grace).await;
+            // Even a sleep of no length would let `work` begin.
+            if !grace.is_zero() {
+                sleep(grace).await;
+            }
         };
         tokio::select! {
             biased;

@@ -122,7 +122,8 @@ impl Engine {
 
     /// Carries the job on, unless that is being done.
     fn follow(self: &Arc<Self>, id: &str) {
-        if let Some(turn) = self.slots.of(id).try_take() {
+        let turn = self.slots.of(id).try_take();
+        if let Some(turn) = turn.filter(|_| !*self.is_stopping.borrow()) {
             let loading = Carrier::load(self.clone(), turn, id.into());
             tokio::spawn(async move {
                 if let Ok(carrier) = loading.await {
@@ -173,6 +174,10 @@ impl Engine {
     }
 
     pub async fn answer(self: &Arc<Self>, request: Value, progress: ProgressSink) -> Result<Value> {
+        if *self.is_stopping.borrow() {
+            // The caller asks the next daemon once this one has closed the connection.
+            std::future::pending::<()>().await;
+        }
         *self.last_used.lock() = Some(Instant::now());
         let request =
             serde_json::from_value(request).map_err(|it| Error::Invalid(it.to_string()))?;
