@@ -57,6 +57,6 @@ def count_calls() -> int:
 @tool
 def read_package() -> str:
     """Read the package's project file, found in both ways."""
-    file = package_dir() / "pyproject.toml"
-    assert file == Path(__file__).parent.parent / "pyproject.toml"
+    file = package_dir() / "kimi.plugin.json"
+    assert file == Path(__file__).parent.parent / "kimi.plugin.json"
     return file.read_text()
