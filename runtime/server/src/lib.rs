@@ -8,6 +8,7 @@ mod calls;
 mod frames;
 mod handler;
 mod history;
+mod http;
 mod progress;
 mod stdio;
 mod texts;
@@ -16,6 +17,8 @@ use std::io;
 
 use plugpen_host::Host;
 use rmcp::service::ServerInitializeError;
+
+pub use crate::http::Token;
 
 /// Serves on standard input and output until the input ends.
 ///
