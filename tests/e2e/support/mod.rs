@@ -2,6 +2,7 @@
 
 mod authority;
 mod guest;
+pub mod http;
 mod mcp;
 mod run;
 mod scratch;
