@@ -4,10 +4,13 @@ import assert from "node:assert/strict";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { after, before, describe, it } from "node:test";
 
-import { Client } from "@modelcontextprotocol/client";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as TransportV1 } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport as HttpTransportV1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+
+import { serveHttp } from "./http/serve.js";
 
 const { PLUGPEN, PLUGPEN_HOME } = process.env;
 assert(PLUGPEN && PLUGPEN_HOME, "run this with `make test-peers`");
@@ -18,25 +21,28 @@ const PNG_START = Buffer.from("89504e470d0a1a0a0000000d49484452", "hex");
 // Ends every page but the last, and says how to get the next.
 const NOTICE = /\n\n\[Cut .*(?<tool>plugpen_read_attachment) with (?<args>\{.*\})\]$/s;
 
-async function connectV1() {
+const http = await serveHttp();
+after(() => http.stop());
+const overHttp = (Transport) => new Transport(http.url, { requestInit: { headers: http.headers } });
+
+async function connectV1(transport = new TransportV1(SERVER)) {
   const client = new ClientV1(IDENTITY);
-  const transport = new TransportV1(SERVER);
-  let revision;
   // This client tells only its transport what was negotiated.
-  transport.setProtocolVersion = (negotiated) => (revision = negotiated);
+  transport.setProtocolVersion ??= (negotiated) => (transport.protocolVersion = negotiated);
   await client.connect(transport);
   const call = (name, args, options) =>
     client.callTool({ name, arguments: args }, undefined, options);
-  return { client, revision, call };
+  return { client, revision: transport.protocolVersion, call };
 }
 
-async function connectV2(clientOptions) {
+async function connectV2(clientOptions, transport = new StdioClientTransport(SERVER)) {
   const client = new Client(IDENTITY, clientOptions);
-  await client.connect(new StdioClientTransport(SERVER));
+  await client.connect(transport);
   const call = (name, args, options) => client.callTool({ name, arguments: args }, options);
   return { client, revision: client.getNegotiatedProtocolVersion(), call };
 }
 
+const DISCOVERING = { versionNegotiation: { mode: "auto" } };
 const PEERS = [
   ["v1", "2025-11-25", connectV1],
   ...["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"].map((revision) => [
@@ -44,7 +50,13 @@ const PEERS = [
     revision,
     () => connectV2({ supportedProtocolVersions: [revision] }),
   ]),
-  ["v2 with discovery", "2026-07-28", () => connectV2({ versionNegotiation: { mode: "auto" } })],
+  ["v2 with discovery", "2026-07-28", () => connectV2(DISCOVERING)],
+  ["v1 over HTTP", "2025-11-25", () => connectV1(overHttp(HttpTransportV1))],
+  [
+    "v2 over HTTP",
+    "2026-07-28",
+    () => connectV2(DISCOVERING, overHttp(StreamableHTTPClientTransport)),
+  ],
 ];
 
 function textOf(result, { isError = false } = {}) {

@@ -11,7 +11,7 @@ use url::Url;
 use crate::error::Result;
 use crate::stored::{self, Version};
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
     #[serde(rename = "version")]

@@ -16,7 +16,9 @@ use crate::daemon::Link;
 use crate::error::{Error, IoContext, Result};
 use crate::home::Home;
 use crate::im::Chats;
+use crate::install::Stage;
 use crate::package::Digest;
+use crate::plugin::Turns;
 use crate::records::Records;
 use crate::segments::Segments;
 use crate::served::Told;
@@ -51,6 +53,8 @@ pub struct Options {
     pub marketplace: Option<String>,
     /// Told how far each download is.
     pub downloads: Option<Arc<dyn Fn(Download) + Send + Sync>>,
+    /// Told as each stage of a preview begins.
+    pub stages: Option<Arc<dyn Fn(Stage) + Send + Sync>>,
     pub(crate) sees_every_scope: bool,
     pub(crate) stand_in: Option<PathBuf>,
 }
@@ -71,6 +75,7 @@ impl Options {
             resolver,
             marketplace,
             downloads,
+            stages: None,
             sees_every_scope: false,
             stand_in: None,
         }
@@ -95,21 +100,24 @@ pub(crate) struct Shared {
     pub route: Route,
     pub marketplace: Option<String>,
     pub fetcher: Fetcher,
+    pub stages: Option<Arc<dyn Fn(Stage) + Send + Sync>>,
     pub told: Told,
     /// Those of the agent that is served, if it has been named.
-    pub tool_limits: OnceLock<ToolLimits>,
-    pub stand_in: OnceLock<StandIn>,
+    pub tool_limits: Arc<OnceLock<ToolLimits>>,
+    pub stand_in: Arc<OnceLock<StandIn>>,
     pub audit: Arc<Segments>,
     pub running: Arc<Semaphore>,
+    pub turns: Arc<Turns>,
     pub chats: Watched<Chats>,
     pub daemon: Mutex<Option<Link>>,
     itself: Weak<Self>,
     sees_every_scope: bool,
     usage: Usage,
-    engine: OnceLock<Result<Engine, String>>,
+    engine: Arc<OnceLock<Result<Engine, String>>>,
     catalogue: Watched<Catalogue>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Workspace {
     /// Absolute, with no links in it.
     pub path: PathBuf,
@@ -176,9 +184,10 @@ impl Host {
             itself: itself.clone(),
             marketplace: options.marketplace,
             told: Told::default(),
-            tool_limits: OnceLock::new(),
-            stand_in: OnceLock::new(),
+            tool_limits: Arc::default(),
+            stand_in: Arc::default(),
             fetcher,
+            stages: options.stages,
             route: Route {
                 resolver: options.resolver,
                 proxy: config.proxy.clone(),
@@ -186,9 +195,10 @@ impl Host {
             },
             audit: Segments::new(home.audit(), "jsonl", config::bytes(config.audit_mib)).into(),
             running: Arc::new(Semaphore::new(MAX_CONCURRENT_CALLS)),
+            turns: Arc::default(),
             catalogue: Watched::new(home.records()),
             chats: Watched::new(home.chats()),
-            engine: OnceLock::new(),
+            engine: Arc::default(),
             compiler: options.compiler,
             usage: options.usage,
             daemon: Mutex::default(),
@@ -200,6 +210,46 @@ impl Host {
             workspace,
             session,
         })))
+    }
+
+    /// The same home and workspace as another session sees them.
+    ///
+    /// The two share one engine, and the limits on calls at once. Each starts its own Node entries
+    /// and MCP servers, as two agents would.
+    pub fn for_session(&self, session: &str) -> Result<Self> {
+        let own = &*self.0;
+        let session = Session::new(Some(session.into()), false, &own.home)?;
+        Ok(Self(Arc::new_cyclic(|itself| Shared {
+            itself: itself.clone(),
+            session,
+            told: Told::default(),
+            catalogue: Watched::new(own.home.records()),
+            chats: Watched::new(own.home.chats()),
+            daemon: Mutex::default(),
+            home: own.home.clone(),
+            config: own.config.clone(),
+            workspace: own.workspace.clone(),
+            user_home: own.user_home.clone(),
+            client: own.client.clone(),
+            compiler: own.compiler.clone(),
+            route: own.route.clone(),
+            marketplace: own.marketplace.clone(),
+            fetcher: own.fetcher.clone(),
+            stages: own.stages.clone(),
+            tool_limits: own.tool_limits.clone(),
+            stand_in: own.stand_in.clone(),
+            audit: own.audit.clone(),
+            running: own.running.clone(),
+            turns: own.turns.clone(),
+            sees_every_scope: own.sees_every_scope,
+            usage: own.usage,
+            engine: own.engine.clone(),
+        })))
+    }
+
+    /// Fails, with the reason, while the list of installed plugins cannot be read.
+    pub fn check_home(&self) -> Result<()> {
+        self.0.catalogue().map(drop)
     }
 
     /// The coding agent that is served, if that is known.

@@ -1,10 +1,12 @@
 //! One installed copy of a plugin in this process. Each part is loaded when it is first needed.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use plugpen_manifest::agent::PythonTool;
 use plugpen_manifest::{
     Diagnostics, Dialect, Extension, ManifestFile, McpServer, Origin, PluginId, Tool,
@@ -52,6 +54,25 @@ pub(crate) struct Plugin {
     program: OnceCell<(Arc<Program>, File)>,
 }
 
+/// The places among each copy's running calls, which all of a process's sessions share.
+#[derive(Default)]
+pub(crate) struct Turns(Mutex<HashMap<(PluginId, Digest), Weak<Semaphore>>>);
+
+impl Turns {
+    fn of(&self, record: &Record) -> Arc<Semaphore> {
+        let mut all = self.0.lock();
+        if all.len() == all.capacity() {
+            all.retain(|_, turns| turns.strong_count() > 0);
+        }
+        let known = all.entry((record.id.clone(), record.current.digest.clone())).or_default();
+        known.upgrade().unwrap_or_else(|| {
+            let turns = Arc::new(Semaphore::new(MAX_CALLS_OF_ONE_PLUGIN));
+            *known = Arc::downgrade(&turns);
+            turns
+        })
+    }
+}
+
 /// A writer of a plugin's log. There may be any number.
 pub(crate) fn log(home: &Home, id: &PluginId) -> Segments {
     Segments::new(home.logs(id), "log", LOG_BYTES)
@@ -64,7 +85,7 @@ impl Plugin {
             copy: host.home.package(&record.current.digest),
             settings: SettingsFiles::new(&data),
             log: log(&host.home, &record.id),
-            running: Arc::new(Semaphore::new(MAX_CALLS_OF_ONE_PLUGIN)),
+            running: host.turns.of(record),
             connections: Arc::new(Connections::new(host.route.clone())),
             supervisor: Supervisor::default(),
             is_installed: true,

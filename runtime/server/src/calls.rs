@@ -31,7 +31,17 @@ pub(crate) struct Running {
 
 /// A call that was [`Direct`], on its way to the handler inside its request.
 #[derive(Clone)]
-pub(crate) struct Started(pub Arc<Mutex<Option<Running>>>);
+pub(crate) struct Started(Arc<Mutex<Option<Running>>>);
+
+impl Started {
+    pub fn new(running: Running) -> Self {
+        Self(Arc::new(Mutex::new(Some(running))))
+    }
+
+    pub fn take(&self) -> Option<Running> {
+        self.0.lock().take()
+    }
+}
 
 impl Running {
     pub fn new(host: Host, params: &mut CallToolRequestParams, wants_progress: bool) -> Self {
@@ -108,7 +118,7 @@ impl Direct {
     /// The request for rmcp, with the call inside.
     pub fn hand_over(mut self) -> ClientJsonRpcMessage {
         if let Some((_, request)) = call_in(&mut self.message) {
-            request.extensions.insert(Started(Arc::new(Mutex::new(Some(self.running)))));
+            request.extensions.insert(Started::new(self.running));
         }
         self.message
     }
@@ -123,6 +133,10 @@ fn call_in(message: &mut ClientJsonRpcMessage) -> Option<(&RequestId, &mut CallT
         }) => Some((id, call)),
         _ => None,
     }
+}
+
+pub(crate) fn cancelled() -> ErrorData {
+    ErrorData::internal_error("the call was cancelled", None)
 }
 
 pub(crate) fn protocol_error(error: Error) -> ErrorData {

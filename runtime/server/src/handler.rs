@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use axum::http::request::Parts;
 use plugpen_host::history::CONTINUE_PROMPT;
 use plugpen_host::texts::{Changed, SKILL_TOOL};
 use plugpen_host::{Client, Host, ServedTool};
@@ -18,13 +19,15 @@ use serde_json::json;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
-use crate::calls::{Running, Started, protocol_error};
+use crate::calls::{Running, Started, cancelled, protocol_error};
 use crate::{attachments, history, progress, texts};
 
 pub(crate) struct Handler {
     host: Host,
     /// False for an agent that `connect` has given a hook for the start-up text.
     sends_start_text: bool,
+    /// False where the client may not be the home's user, whose imported sessions are private.
+    offers_history: bool,
     /// Marked each time that plugins change the served tools.
     tools: watch::Receiver<()>,
     texts: watch::Sender<Changed>,
@@ -35,14 +38,14 @@ pub(crate) struct Handler {
 }
 
 /// The lists that a client may be told to fetch again.
-struct Changes {
+pub(crate) struct Changes {
     tools: watch::Receiver<()>,
     texts: watch::Receiver<Changed>,
 }
 
 impl Changes {
     /// Whether the tools have changed, and whether the prompts and resources have. `None` at the end.
-    async fn next(&mut self) -> Option<(bool, bool)> {
+    pub async fn next(&mut self) -> Option<(bool, bool)> {
         tokio::select! {
             changed = self.tools.changed() => changed.ok().map(|()| (true, false)),
             changed = self.texts.changed() => {
@@ -56,6 +59,7 @@ impl Handler {
     pub fn new(host: Host, tools: watch::Receiver<()>) -> Self {
         Self {
             sends_start_text: !host.client().is_some_and(Client::starts_by_hook),
+            offers_history: true,
             texts: watch::Sender::new(Changed::Plugins),
             identified: OnceLock::new(),
             handed: OnceLock::new(),
@@ -63,6 +67,12 @@ impl Handler {
             host,
             tools,
         }
+    }
+
+    /// One that many clients use, so that none of them names the agent for the rest.
+    pub fn shared(host: Host, tools: watch::Receiver<()>) -> Self {
+        let (identified, handed) = (().into(), None.into());
+        Self { offers_history: false, identified, handed, ..Self::new(host, tools) }
     }
 
     /// The host, once it knows the client. A stateless one may name itself in any request.
@@ -93,6 +103,14 @@ impl Handler {
 
     fn changes(&self) -> Changes {
         Changes { tools: self.tools.clone(), texts: self.texts.subscribe() }
+    }
+
+    /// Those from now on.
+    pub fn later_changes(&self) -> Changes {
+        let mut changes = self.changes();
+        changes.tools.mark_unchanged();
+        self.watch_texts();
+        changes
     }
 
     /// A damaged home must not fail the handshake. Each later request says what is wrong.
@@ -144,7 +162,8 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        texts::prompts(self.listing_host(&context))
+        let host = self.listing_host(&context);
+        texts::prompts(host, history::listed_prompt(host).filter(|_| self.offers_history))
     }
 
     async fn get_prompt(
@@ -152,7 +171,7 @@ impl ServerHandler for Handler {
         params: GetPromptRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
-        match params.name == CONTINUE_PROMPT {
+        match self.offers_history && params.name == CONTINUE_PROMPT {
             true => history::prompt(self.host(&context), params).await,
             false => texts::prompt(self.host(&context), params),
         }
@@ -201,7 +220,8 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let token = context.meta.get_progress_token();
-        let started = context.extensions.get().and_then(|Started(running)| running.lock().take());
+        let over_http = || context.extensions.get::<Parts>()?.extensions.get();
+        let started = context.extensions.get().or_else(over_http).and_then(Started::take);
         let Running { mut answer, reports } = started.unwrap_or_else(|| {
             Running::new(self.host(&context).clone(), &mut params, token.is_some())
         });
@@ -211,7 +231,7 @@ impl ServerHandler for Handler {
         tokio::select! {
             biased;
             answer = answer => Ok(answer?.into()),
-            () = context.ct.cancelled() => Err(ErrorData::internal_error("the call was cancelled", None)),
+            () = context.ct.cancelled() => Err(cancelled()),
         }
     }
 
@@ -242,9 +262,7 @@ impl ServerHandler for Handler {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        let (mut changes, sink) = (self.changes(), context.sink());
-        changes.tools.mark_unchanged();
-        self.watch_texts();
+        let (mut changes, sink) = (self.later_changes(), context.sink());
         let forwarding = async {
             while let Some((tools, texts)) = changes.next().await {
                 // These fail only for a client that did not ask about that list, or has gone.

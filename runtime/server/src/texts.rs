@@ -14,12 +14,11 @@ use rmcp::model::{
 use serde_json::{Map, Value};
 
 use crate::calls::protocol_error;
-use crate::history;
 
 /// The argument that takes all that the named ones do not.
 const REST: &str = "arguments";
 
-pub(crate) fn prompts(host: &Host) -> Result<ListPromptsResult, ErrorData> {
+pub(crate) fn prompts(host: &Host, own: Option<Prompt>) -> Result<ListPromptsResult, ErrorData> {
     let prompt = |SkillInfo { name, description, argument_hint, arguments, .. }| {
         let hint = argument_hint.unwrap_or_else(|| "What you would type after its name".into());
         let named = arguments.into_iter().filter(|name| name != REST).map(PromptArgument::new);
@@ -28,7 +27,7 @@ pub(crate) fn prompts(host: &Host) -> Result<ListPromptsResult, ErrorData> {
     };
     let prompts = host.prompts().map_err(protocol_error)?;
     let prompts = prompts.into_iter().filter(|it| it.name != CONTINUE_PROMPT).map(prompt);
-    Ok(ListPromptsResult::with_all_items(prompts.chain(history::listed_prompt(host)).collect()))
+    Ok(ListPromptsResult::with_all_items(prompts.chain(own).collect()))
 }
 
 /// A prompt's argument as text, which is empty if it was not given.

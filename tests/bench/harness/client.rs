@@ -18,12 +18,12 @@ const EXIT_GRACE: Duration = Duration::from_secs(10);
 
 /// Ids all have this many digits, so that the next one can be written over the last.
 const ID_DIGITS: usize = 9;
-const FIRST_ID: usize = 10_usize.pow(ID_DIGITS as u32 - 1);
+pub const FIRST_ID: usize = 10_usize.pow(ID_DIGITS as u32 - 1);
 const BEFORE_ID: &str = r#"{"jsonrpc":"2.0","id":"#;
 
 /// A tool call, and the text that it must return.
 pub struct Call {
-    request: Vec<u8>,
+    pub request: Vec<u8>,
     expected: String,
 }
 
@@ -33,7 +33,7 @@ impl Call {
         Self { request: request("tools/call", &parameters), expected: expected.to_string() }
     }
 
-    fn check(&self, id: usize, line: &str) -> Result<()> {
+    pub fn check(&self, id: usize, line: &str) -> Result<()> {
         let reply: Value = serde_json::from_str(line)?;
         let result = &reply["result"];
         let has_expected_text = result["content"][0]["text"].as_str().is_some_and(|text| {

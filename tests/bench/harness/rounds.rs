@@ -16,16 +16,15 @@ pub fn medians(
     for round in 0..WARM_UP_ROUNDS + ROUNDS {
         for turn in 0..contenders {
             let contender = (round + turn) % contenders;
-            let figure = measure(contender)?;
-            if round >= WARM_UP_ROUNDS {
-                figures[contender].push(figure);
-            }
+            figures[contender].push(measure(contender)?);
         }
     }
-    Ok(figures.into_iter().map(median).collect())
+    Ok(figures.into_iter().map(median_after_warm_up).collect())
 }
 
-fn median(mut figures: Vec<f64>) -> f64 {
+/// `figures` has one for each round, in order.
+pub fn median_after_warm_up(mut figures: Vec<f64>) -> f64 {
+    figures.drain(..WARM_UP_ROUNDS);
     figures.sort_by(f64::total_cmp);
     figures[figures.len() / 2]
 }

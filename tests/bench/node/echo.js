@@ -1,15 +1,7 @@
-// An echo server as the MCP SDK's users write one. Its twin is plugins/echo.
+// The echo server on standard input and output.
 
-import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { z } from "zod";
 
-const server = new McpServer({ name: "echo", version: "0.1.0" });
+import { echoServer } from "./echo-server.js";
 
-server.registerTool(
-  "echo",
-  { description: "Return the text unchanged.", inputSchema: { text: z.string() } },
-  ({ text }) => ({ content: [{ type: "text", text }] }),
-);
-
-await server.connect(new StdioServerTransport());
+await echoServer().connect(new StdioServerTransport());

@@ -77,7 +77,7 @@ fn servers<'a>(programs: &Programs, options: &'a Options) -> Vec<Server<'a>> {
 }
 
 /// Lines of text, since what tools return has newlines, and JSON must escape them.
-fn large_text() -> String {
+pub fn large_text() -> String {
     let line = "A line of ordinary text, about as long as those in source files.\n";
     line.chars().cycle().take(32 * 1024).collect()
 }

@@ -16,6 +16,7 @@ mod library;
 mod media;
 mod proxy;
 mod review;
+mod serve_http;
 
 use anyhow::Result;
 
@@ -67,6 +68,13 @@ pub const SECTIONS: &[Section] = &[
         plugins: &[HTTP_PLUGIN],
         on_one_core: true,
         run: http::run,
+    },
+    Section {
+        name: "serve-http",
+        peer: NODE,
+        plugins: &[ECHO_PLUGIN],
+        on_one_core: false,
+        run: serve_http::run,
     },
     Section {
         name: "command",
