@@ -2,9 +2,9 @@
 # and Python. `test-peers` needs Linux, and Node 24 or micromamba.
 #
 #   PLUGPEN=PATH     demo, test-peers, bench: use this binary instead of building one
-#   SECTIONS='...'   bench: any of `echo`, `files`, `files-all-cores`, `http`, `command`, `hook`,
+#   SECTIONS='...'   bench: any of `echo`, `files`, `files-all-cores`, `http`, `serve-http`, `command`, `hook`,
 #                    `proxy`, `library`, `install`, `review`, `history`, `history-wasm`, `im`,
-#                    `languages`, `dev`, `extract` and `media`; all by default
+#                    `languages`, `dev`, `terminal`, `extract` and `media`; all by default
 #   OTHER='...'      bench: the command line of another MCP server with an echo tool
 #   OTHER_TOOL=NAME, OTHER_ARGUMENT=NAME   that tool and its argument; `echo` and `text` by default
 #   MESSAGES=N       bench: the length of the `im` section's stream; 100000 by default
@@ -38,6 +38,7 @@ test-peers: wasm-target debug-binary tools
 	tests/peers/agents/run '$(DEBUG_BINARY)'
 	DOCKER_REGISTRY="$$(scripts/debian-program docker-registry)" \
 	  ESPEAK_NG="$$(scripts/debian-program espeak-ng ESPEAK_DATA_PATH)" KOSONG_PYTHON="$$(scripts/python-tools)" \
+	  TMUX_PROGRAM="$$(scripts/debian-program tmux)" \
 	  cargo test --workspace --locked --test e2e peer_ -- --ignored
 
 # The shell reads these options from the environment, so that quotes inside them survive.

@@ -26,6 +26,8 @@
   *sqlite3.o(.text .text.*)
   /* Chats */
   *(.text.*plugpen_acp* .text.*agent_client_protocol* .text.*tungstenite* .text.*host*2im* .text.*host..im..*)
+  /* The terminal manager */
+  *(.text.*plugpen_manager* .text.*ratatui* .text.*crossterm* .text.*kasuari* .text.*6notify7inotify*)
   /* Messages for people who debug */
   *(.text.*core..fmt..Debug*)
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Context as _;
-use plugpen_host::{Client, Download, Error, Host, Options, Usage};
+use plugpen_host::{Client, Error, Host, Options, Usage, wording};
 use serde::Serialize;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -80,16 +80,8 @@ impl Context {
         options.session = self.session();
         options.marketplace =
             std::env::var("PLUGPEN_MARKETPLACE_URL").ok().filter(|source| !source.is_empty());
-        options.downloads = Some(Arc::new(|Download { received, total }| {
-            let mib = |bytes: u64| bytes as f64 / f64::from(1 << 20);
-            status_line::show(|| {
-                format!(
-                    "Downloading: {:.1}{} MiB",
-                    mib(received),
-                    total.map(|total| format!(" of {:.1}", mib(total))).unwrap_or_default()
-                )
-            });
-        }));
+        options.downloads =
+            Some(Arc::new(|download| status_line::show(|| wording::downloading(download))));
         // The link still leads to this very program after an upgrade has replaced its file.
         options.compiler = Some(if cfg!(target_os = "linux") {
             "/proc/self/exe".into()

@@ -1,5 +1,6 @@
 //! The `plugpen` command. It parses, asks and prints, and leaves every rule to the host.
 
+mod browser;
 mod commands;
 mod consent;
 mod context;
@@ -7,12 +8,14 @@ mod status_line;
 mod terminal;
 mod wording;
 
+use std::io::{self, IsTerminal};
 use std::pin::pin;
 use std::process::ExitCode;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use clap::{Args, Command, CommandFactory, FromArgMatches, Parser};
+use plugpen_host::Usage;
 
 use crate::commands::Verb;
 use crate::context::{Context, Exit};
@@ -27,12 +30,13 @@ const HOOK: &str = "hook";
     name = "plugpen",
     version,
     after_help = "\
+With no command, on a terminal, it opens the manager.
 Everything is kept in PLUGPEN_HOME, which is ~/.plugpen by default.
 Exit status: 0 done, 1 failed, 2 wrong usage, 3 consent needed. For hook, 2 means block."
 )]
 struct Arguments {
     #[command(subcommand)]
-    command: Verb,
+    command: Option<Verb>,
     #[command(flatten)]
     context: Context,
 }
@@ -45,8 +49,9 @@ fn main() -> ExitCode {
         Err(exit) => return ExitCode::from(exit as u8),
     };
     let exit = match command {
-        Verb::Hook(hook) => run_eagerly(hook.run(&context)),
-        command => run_verb(command, &context),
+        Some(Verb::Hook(hook)) => run_eagerly(hook.run(&context)),
+        Some(command) => run_verb(command, &context),
+        None => run_manager(&context),
     };
     ExitCode::from(exit.unwrap_or_else(|error| context.report(&error)) as u8)
 }
@@ -66,7 +71,8 @@ fn parse() -> Result<Arguments, Exit> {
     let words: Vec<_> = std::env::args_os().collect();
     if words.iter().any(|word| word == HOOK)
         && let Ok(matches) = with_only(HOOK, Verb::Hook).try_get_matches_from(&words)
-        && let Ok(arguments) = Arguments::from_arg_matches(&matches)
+        && let Ok(arguments @ Arguments { command: Some(_), .. }) =
+            Arguments::from_arg_matches(&matches)
     {
         return Ok(arguments);
     }
@@ -95,6 +101,17 @@ fn with_only<Options: Args>(name: &'static str, _verb: fn(Options) -> Verb) -> C
 #[inline(never)]
 fn run_verb(command: Verb, context: &Context) -> anyhow::Result<Exit> {
     run(command.run(context))
+}
+
+/// Where nobody could use the manager, this prints the help.
+#[inline(never)]
+fn run_manager(context: &Context) -> anyhow::Result<Exit> {
+    if context.json || !io::stdin().is_terminal() || !terminal::is_capable() {
+        terminal::write_text(io::stderr(), &Arguments::command().render_help().to_string())?;
+        return Ok(Exit::WrongUsage);
+    }
+    let options = context.options(Usage::OneCall)?;
+    run(async { plugpen_manager::run(options, terminal::has_colour()).await.map(|()| Exit::Done) })
 }
 
 /// Builds no event loop for `work` until it first waits, which most hooks never do.

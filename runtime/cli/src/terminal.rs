@@ -67,20 +67,20 @@ pub fn read_input() -> anyhow::Result<String> {
     Ok(text::decode(&bytes).context("standard input is not UTF-8; save it as UTF-8")?.into_owned())
 }
 
-/// How a review is laid out on standard output.
-pub fn screen() -> render::Terminal {
-    let size = rustix::termios::tcgetwinsize(io::stdout()).ok();
-    let is_set = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    render::Terminal {
-        width: size.map(|size| size.ws_col.into()).filter(|columns| *columns > 0),
-        colour: io::stdout().is_terminal()
-            && is_set("NO_COLOR").is_none()
-            && is_set("TERM").is_none_or(|kind| kind != "dumb"),
-    }
+/// Whether what is drawn on standard output may have colour.
+pub fn has_colour() -> bool {
+    is_capable() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
-/// A report has escaped the plugin's words, and its own colours must get through.
-pub fn write_page(page: &str) -> io::Result<()> {
+/// Whether standard output is a terminal that takes escape sequences.
+pub fn is_capable() -> bool {
+    io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb")
+}
+
+/// Prints lines that fit the terminal. They have escaped the plugin's words, and their colours must get through.
+pub fn write_page(lines: &[render::Line]) -> io::Result<()> {
+    let size = rustix::termios::tcgetwinsize(io::stdout()).ok();
+    let width = size.map(|size| size.ws_col.into()).filter(|columns| *columns > 0);
     status_line::clear();
-    io::stdout().write_all(page.as_bytes())
+    io::stdout().write_all(render::Terminal { width, colour: has_colour() }.print(lines).as_bytes())
 }

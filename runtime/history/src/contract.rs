@@ -2,13 +2,14 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The first line of an `assistant` record that stands for the turns before a compaction.
 pub const SUMMARY_MARK: &str = "[Imported historical compaction summary]";
 
 /// What a conversation is to become.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// Its live turns, to be carried on.
@@ -36,7 +37,7 @@ pub struct Discovery {
 }
 
 /// A conversation in a list.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Listed {
     /// What names it to its source. For a built-in one it is a path in the folder.
@@ -110,7 +111,9 @@ pub struct Record {
 }
 
 /// Whose a record is. Stored conversations rely on this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 #[expect(missing_docs, reason = "`Tool` is a result, and the rest are plain")]
 pub enum Role {
@@ -136,7 +139,7 @@ impl fmt::Display for Role {
 }
 
 /// One kind of thing that is not imported.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Loss {
     /// For scripts.
     pub code: String,

@@ -2,6 +2,7 @@
 
 mod narrow;
 mod needs;
+mod page;
 mod suggest;
 mod tally;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use plugpen_sandbox::Target;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::narrow::Surplus;
@@ -28,11 +30,12 @@ use crate::{Denial, Host, Status};
 const RECORD_START: &[u8] = b"{\"version\":";
 
 /// What one call did.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AuditRecord<'a> {
     pub(crate) version: Version,
     /// When it ended.
+    #[schemars(with = "String")]
     pub time: Timestamp,
     /// The plugin's id.
     #[serde(borrow)]
@@ -63,6 +66,7 @@ pub struct AuditRecord<'a> {
     pub omitted: u64,
     /// The permissions that it relied on, if it was a call to a component.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<serde_json::Value>")]
     pub needs: Option<Needs>,
     /// A command hook's command, as its manifest has it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -175,6 +179,12 @@ impl AuditFilter {
     }
 }
 
+/// The record in a line, and whether that was all of it: one that was cut short has the next joined to it.
+fn parse_record(line: &[u8]) -> (Option<AuditRecord<'_>>, bool) {
+    let last = || serde_json::from_slice(&line[memchr::memmem::rfind(line, RECORD_START)?..]).ok();
+    serde_json::from_slice(line).map_or_else(|_| (last(), false), |record| (Some(record), true))
+}
+
 /// Reads the audit log, and remembers how far it got.
 pub struct AuditReader {
     host: Host,
@@ -198,13 +208,8 @@ impl AuditReader {
         mut visit: impl FnMut(&AuditRecord) -> Result<(), E>,
     ) -> Result<(), E> {
         self.tail.read(&self.host.0.audit, |line| {
-            let record = serde_json::from_slice(line).or_else(|error| {
-                // A record that was cut short has the next one joined to it.
-                self.unreadable += 1;
-                serde_json::from_slice(
-                    &line[memchr::memmem::rfind(line, RECORD_START).ok_or(error)?..],
-                )
-            });
+            let (record, is_whole) = parse_record(line);
+            self.unreadable += u64::from(!is_whole);
             record.iter().filter(|record| self.filter.admits(record)).try_for_each(&mut visit)
         })
     }

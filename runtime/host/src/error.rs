@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -25,6 +26,12 @@ pub enum Error {
     /// A request or a stored file is not usable as it is.
     #[error("{0}")]
     Invalid(String),
+    /// Some of a form's values cannot be saved. Each key has the reason.
+    #[error("{}", .0.values().cloned().collect::<Vec<_>>().join("; "))]
+    Refused(BTreeMap<String, String>),
+    /// Kiki has this feature, and plugpen does not.
+    #[error("{0}")]
+    Unavailable(String),
     /// The system refused an operation on a file.
     #[error("cannot {action} {}: {cause}", path.display())]
     Io {

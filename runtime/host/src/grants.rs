@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use plugpen_manifest::{Access, Origin};
 use plugpen_sandbox::{Extent, Grant, Reason, View, real_path};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Host, Scope};
@@ -14,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::records::Records;
 
 /// Something that can be granted or revoked.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Permission {
     /// Reading a file or folder. Revoking it also revokes writing.
@@ -22,7 +23,7 @@ pub enum Permission {
     /// Writing a file or folder. Granting it also grants reading.
     Write(PathBuf),
     /// HTTP requests and WebSockets.
-    Origin(Origin),
+    Origin(#[schemars(with = "String")] Origin),
     /// The use of a secret setting that the manifest asks for.
     Secret(String),
     /// The private folder.
@@ -48,7 +49,7 @@ impl Permission {
 }
 
 /// Whether a [`Rule`] gives or takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "the names are the commands'")]
 pub enum Effect {
@@ -57,7 +58,7 @@ pub enum Effect {
 }
 
 /// One grant or revocation.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
     /// Whether it gives or takes.

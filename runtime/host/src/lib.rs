@@ -51,9 +51,11 @@ mod install;
 mod listing;
 mod lockfile;
 mod logs;
+pub mod manage;
 pub mod media;
 pub mod migrate;
 mod names;
+mod overview;
 mod package;
 mod plugin;
 mod policy;
@@ -72,6 +74,7 @@ mod stored;
 pub mod texts;
 mod trust;
 mod variables;
+pub mod wording;
 
 pub use attachments::{ATTACHMENT_TOOL, MAX_PAGE_BYTES};
 pub use audit::{AuditFilter, AuditReader, AuditRecord, Needs, Refused, Suggestion, Surplus};
@@ -81,15 +84,16 @@ pub use compiler::{COMPILER_VERB, run_compiler};
 pub use error::Error;
 pub use grants::{Effect, Permission, Rule};
 pub use host::{Host, Options};
-pub use install::{Ask, Consent, Difference, Preview, Wanted};
+pub use install::{Ask, Consent, Difference, Preview, Stage, Wanted};
 pub use listing::{PluginInfo, PluginSummary, State, ToolInfo};
 pub use lockfile::{Drift, Locked};
 pub use logs::{LogLine, LogReader};
+pub use overview::Overview;
 pub use plugpen_manifest as manifest;
 pub use plugpen_sandbox::{
     Content, ImageFormat, Progress, ProgressSink, Reason, Refusal, Resolver, Target, Usage,
 };
-pub use plugpen_sources::{Download, Marketplace};
+pub use plugpen_sources::{Download, Entry as MarketplaceEntry, Marketplace, Tier};
 pub use review::{Baseline, Verified};
 pub use scopes::Scope;
 pub use served::ServedTool;

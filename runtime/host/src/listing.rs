@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use plugpen_manifest::{AccessLevel, Contribution, Diagnostic, Diagnostics, FileArgument, Tool};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -13,7 +14,7 @@ use crate::package::warning;
 use crate::{Ask, Host, Rule};
 
 /// Whether an installed copy can be used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     /// It can.
@@ -62,7 +63,7 @@ pub struct PluginInfo {
 }
 
 /// A tool's definition.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "the names are the manifest's keys")]
 pub struct ToolInfo {
     pub name: String,
@@ -79,7 +80,7 @@ impl From<&Tool> for ToolInfo {
     }
 }
 
-fn summary(catalogue: &Catalogue, entry: &Entry) -> PluginSummary {
+pub(crate) fn summary(catalogue: &Catalogue, entry: &Entry) -> PluginSummary {
     let record = &entry.record;
     PluginSummary {
         id: record.id.to_string(),

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use crate::Host;
 use crate::error::{Error, Result};
-use crate::segments::{Segments, Tail};
+use crate::segments::{Segments, Step, Tail};
 
 /// One line of a plugin's log.
 pub struct LogLine<'a> {
@@ -16,6 +16,14 @@ pub struct LogLine<'a> {
     pub part: &'a str,
     /// Its words.
     pub text: &'a str,
+}
+
+impl<'a> LogLine<'a> {
+    fn parse(line: &'a str) -> Self {
+        let mut fields = line.trim_end_matches('\n').splitn(3, ' ');
+        let mut field = || fields.next().unwrap_or_default();
+        Self { time: field().parse().ok(), part: field(), text: field() }
+    }
 }
 
 /// Reads a plugin's log, and remembers how far it got.
@@ -33,6 +41,23 @@ impl Host {
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
+    /// Visits up to `most` lines from before `cursor`, the newest first, and returns the cursor of
+    /// the next page.
+    pub fn log_page(
+        &self,
+        id: &str,
+        (cursor, mut most): (Option<&str>, usize),
+        mut visit: impl FnMut(LogLine),
+    ) -> Result<Option<String>> {
+        let take = |line: &[u8]| {
+            let Some(fewer) = most.checked_sub(1) else { return Step::Pause };
+            most = fewer;
+            visit(LogLine::parse(&String::from_utf8_lossy(line)));
+            Step::Go
+        };
+        self.log_reader(id)?.log.read_back(cursor, |_| false, take)
+    }
+
     /// A reader at the start of a plugin's log.
     pub fn log_reader(&self, id: &str) -> Result<LogReader> {
         let log = crate::plugin::log(&self.0.home, &self.0.catalogue()?.entry(id)?.record.id);
@@ -46,11 +71,6 @@ impl LogReader {
         &mut self,
         mut visit: impl FnMut(LogLine) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.tail.read(&self.log, |line| {
-            let line = String::from_utf8_lossy(line);
-            let mut fields = line.trim_end_matches('\n').splitn(3, ' ');
-            let mut field = || fields.next().unwrap_or_default();
-            visit(LogLine { time: field().parse().ok(), part: field(), text: field() })
-        })
+        self.tail.read(&self.log, |line| visit(LogLine::parse(&String::from_utf8_lossy(line))))
     }
 }

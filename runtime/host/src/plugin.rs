@@ -18,6 +18,7 @@ use crate::call::Checker;
 use crate::error::{Error, IoContext, Result};
 use crate::home::Home;
 use crate::host::Shared;
+use crate::manage::Card;
 use crate::package::{Digest, Package, component_path};
 use crate::proxy::Server;
 use crate::records::Record;
@@ -40,6 +41,7 @@ pub(crate) struct Plugin {
     pub running: Arc<Semaphore>,
     pub connections: Arc<Connections>,
     pub supervisor: Supervisor,
+    pub card: OnceLock<Card>,
     /// Otherwise it stands in for an agent's spec, and has no copy.
     pub is_installed: bool,
     /// If not, its agents' folders are never searched for Python tools.
@@ -88,6 +90,7 @@ impl Plugin {
             running: host.turns.of(record),
             connections: Arc::new(Connections::new(host.route.clone())),
             supervisor: Supervisor::default(),
+            card: OnceLock::new(),
             is_installed: true,
             is_trusted: record.is_trusted(),
             digest: record.current.digest.clone(),

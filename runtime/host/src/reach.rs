@@ -15,9 +15,9 @@ use crate::{Effect, Permission, Rule};
 #[derive(Default)]
 pub(crate) struct Reach {
     pub grants: Vec<Grant>,
-    revoked_paths: Vec<(PathBuf, Access)>,
+    pub revoked_paths: Vec<(PathBuf, Access)>,
     pub origins: Vec<Origin>,
-    revoked_origins: Vec<Origin>,
+    pub revoked_origins: Vec<Origin>,
     pub revoked_secrets: Vec<String>,
     pub storage: bool,
     pub messages: bool,

@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::Host;
 use crate::error::{Error, Result};
-use crate::host::Shared;
 
 /// Sessions end without telling us, so only the latest choices are kept.
 const MAX_SESSIONS: usize = 256;
@@ -71,6 +70,16 @@ impl Switches {
         places.filter(|place| self.is_on_in(*place) && other.is_on_in(*place)).collect()
     }
 
+    /// Those that have a switch of their own.
+    pub fn workspaces(&self) -> impl Iterator<Item = &Path> {
+        self.workspaces.keys().map(PathBuf::as_path)
+    }
+
+    /// Those that have a switch of their own.
+    pub fn sessions(&self) -> impl Iterator<Item = &str> {
+        self.sessions.iter().map(|(session, _)| session.as_str())
+    }
+
     /// Whether `workspace` has a switch of its own.
     pub fn names(&self, workspace: &Path) -> bool {
         self.workspaces.contains_key(workspace)
@@ -100,36 +109,47 @@ impl Switches {
         Position { is_on, decided_by: Some(Scope::Global) }
     }
 
-    pub fn position(&self, session: &str, workspace: &Path) -> Position {
+    /// What was chosen in each [`Scope`], the widest first.
+    pub fn choices(&self, session: &str, workspace: &Path) -> [Option<bool>; 3] {
+        let global = if self.enabled { self.default_enabled.then_some(true) } else { Some(false) };
         let session = self.sessions.iter().find(|(known, _)| known == session);
-        let (is_on, decided_by) = match (session, self.workspaces.get(workspace)) {
-            _ if !self.enabled => (false, Some(Scope::Global)),
-            (Some((_, is_on)), _) => (*is_on, Some(Scope::Session)),
-            (None, Some(is_on)) => (*is_on, Some(Scope::Workspace)),
-            (None, None) => (self.default_enabled, self.default_enabled.then_some(Scope::Global)),
+        [global, self.workspaces.get(workspace).copied(), session.map(|(_, is_on)| *is_on)]
+    }
+
+    pub fn position(&self, session: &str, workspace: &Path) -> Position {
+        let (is_on, decided_by) = match self.choices(session, workspace) {
+            [Some(false), ..] => (false, Some(Scope::Global)),
+            [_, _, Some(is_on)] => (is_on, Some(Scope::Session)),
+            [_, Some(is_on), None] => (is_on, Some(Scope::Workspace)),
+            [global, None, None] => (global.is_some(), global.map(|_| Scope::Global)),
         };
         Position { is_on, decided_by }
     }
 }
 
 impl Position {
-    /// The words that follow "it is", with the way to turn it on if it is off.
-    pub fn explain(self, id: &str) -> String {
-        let (place, option) = match self.decided_by {
-            None => {
-                return format!(
-                    "off, as it has not been turned on here; turn it on with `plugpen enable {id}`"
-                );
-            }
-            Some(Scope::Global) if self.is_on => ("by default", ""),
-            Some(Scope::Global) => ("everywhere", ""),
-            Some(Scope::Workspace) => ("for this workspace", " --scope workspace"),
-            Some(Scope::Session) => ("for this session", " --scope session"),
-        };
-        match self.is_on {
-            true => format!("on {place}"),
-            false => format!("off {place}; turn it on with `plugpen enable {id}{option}`"),
+    /// The words that follow "it is".
+    pub fn describe(self) -> &'static str {
+        match (self.decided_by, self.is_on) {
+            (None, _) => "off, as it has not been turned on here",
+            (Some(Scope::Global), true) => "on by default",
+            (Some(Scope::Global), false) => "off everywhere",
+            (Some(Scope::Workspace), true) => "on for this workspace",
+            (Some(Scope::Workspace), false) => "off for this workspace",
+            (Some(Scope::Session), true) => "on for this session",
+            (Some(Scope::Session), false) => "off for this session",
         }
+    }
+
+    /// Those, with the way to turn it on if it is off.
+    pub fn explain(self, id: &str) -> String {
+        let option = match self.decided_by {
+            _ if self.is_on => return self.describe().into(),
+            None | Some(Scope::Global) => "",
+            Some(Scope::Workspace) => " --scope workspace",
+            Some(Scope::Session) => " --scope session",
+        };
+        format!("{}; turn it on with `plugpen enable {id}{option}`", self.describe())
     }
 }
 
@@ -141,8 +161,16 @@ impl Host {
 
     /// Turns a plugin on or off in one scope. `None` drops that scope's choice.
     pub fn switch(&self, id: &str, scope: Scope, is_on: Option<bool>) -> Result<()> {
-        let Shared { workspace, session, .. } = &*self.0;
-        let session = &session.id().to_string();
+        self.switch_in((self.workspace(), &self.0.session.id()), id, scope, is_on)
+    }
+
+    pub(crate) fn switch_in(
+        &self,
+        (workspace, session): (&Path, &str),
+        id: &str,
+        scope: Scope,
+        is_on: Option<bool>,
+    ) -> Result<()> {
         self.change_records(|records| {
             let switches = &mut records.find(id)?.switches;
             if scope != Scope::Global && is_on == Some(true) {
@@ -154,14 +182,14 @@ impl Host {
                         (is_on != Some(false), is_on == Some(true))
                 }
                 (Scope::Workspace, Some(is_on)) => {
-                    switches.workspaces.insert(workspace.path.clone(), is_on);
+                    switches.workspaces.insert(workspace.into(), is_on);
                 }
                 (Scope::Workspace, None) => {
-                    switches.workspaces.remove(&workspace.path);
+                    switches.workspaces.remove(workspace);
                 }
                 (Scope::Session, _) => {
                     switches.sessions.retain(|(other, _)| other != session);
-                    switches.sessions.extend(is_on.map(|is_on| (session.clone(), is_on)));
+                    switches.sessions.extend(is_on.map(|is_on| (session.into(), is_on)));
                     switches.sessions.drain(..switches.sessions.len().saturating_sub(MAX_SESSIONS));
                 }
             }

@@ -3,6 +3,8 @@
 //! It is a folder of numbered files. None is ever renamed, so writers need no lock: each record is
 //! one `write` in append mode, and a writer that finds its file full moves on to the next number.
 
+mod back;
+
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
@@ -12,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+pub(crate) use self::back::Step;
 use crate::error::{Error, IoContext, Result};
 use crate::home::create_private_folder;
 

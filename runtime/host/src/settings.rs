@@ -1,10 +1,13 @@
 //! What the user saved for a plugin. Secrets have a file of their own, and are never shown.
 
+mod edit;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use plugpen_manifest::{Origin, PluginId, Setting, SettingType, Settings};
+use plugpen_manifest::{PluginId, Setting, SettingType, Settings};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -221,7 +224,7 @@ pub enum SettingInput<'a> {
 }
 
 /// A setting as it may be shown. It never holds a secret.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "the rest are the manifest's keys")]
 pub struct SettingInfo {
     pub key: String,
@@ -291,86 +294,11 @@ impl Host {
                 "updateSettings takes an object of this plugin's settings".into(),
             ));
         };
-        for (key, value) in patch {
-            let setting = declared
-                .get(key)
-                .ok_or_else(|| Error::NotFound(format!("{id} has no setting {key:?}")))?;
-            if !value.is_null() && !setting.accepts(value) {
-                return Err(Error::Invalid(format!(
-                    "the setting {key:?} needs {}",
-                    setting.expected()
-                )));
-            }
+        if let Some(key) = patch.keys().find(|key| !declared.contains_key(*key)) {
+            return Err(Error::NotFound(format!("{id} has no setting {key:?}")));
         }
-        for (key, value) in patch {
-            let typed = as_typed(value);
-            let is_gone = value.is_null() || typed.is_empty() && declared[key].secret;
-            self.save_setting(
-                id,
-                key,
-                if is_gone { SettingInput::Unset } else { SettingInput::Typed(&typed) },
-            )?;
-        }
+        self.save_settings(id, patch)?;
         entry.entry_settings()
-    }
-
-    pub(crate) fn save_setting(&self, id: &str, key: &str, input: SettingInput) -> Result<()> {
-        let _lock = self.0.home.lock()?;
-        let catalogue = self.0.catalogue()?;
-        let plugin = &catalogue.entry(id)?.plugin;
-        let manifest = &plugin.package()?.manifest;
-        let setting = manifest
-            .settings()
-            .find_map(|settings| settings.properties.get(key))
-            .ok_or_else(|| {
-                let known: Vec<_> =
-                    manifest.settings().flat_map(|settings| settings.properties.keys()).collect();
-                Error::NotFound(format!("{id} has no such setting; it has {known:?}"))
-            })?;
-        let needs = |what: &dyn std::fmt::Display| {
-            Error::Invalid(format!("the setting {key:?} needs {what}"))
-        };
-        let (values, secrets) = (plugin.data.join(SETTINGS_FILE), plugin.data.join(SECRETS_FILE));
-        match input {
-            SettingInput::Unset => {
-                store::<Value>(&values, key, None).and(store::<Secret>(&secrets, key, None))
-            }
-            SettingInput::Typed(typed) if typed.len() > MAX_VALUE_BYTES => {
-                Err(needs(&format_args!("at most {MAX_VALUE_BYTES} bytes")))
-            }
-            SettingInput::Typed(typed) if setting.secret => match typed.trim() {
-                secret if secret.len() < MIN_SECRET_BYTES => {
-                    Err(needs(&format_args!("at least {MIN_SECRET_BYTES} characters")))
-                }
-                secret => store(&secrets, key, Some(Secret::Value(secret.to_owned()))),
-            },
-            SettingInput::Typed(typed)
-                if manifest
-                    .extension
-                    .iter()
-                    .any(|extension| extension.setting_names_origin(key))
-                    && Origin::of_text(typed).is_none() =>
-            {
-                Err(needs(&"a URL with no user name, such as https://api.example.com"))
-            }
-            SettingInput::Typed(typed) => store(
-                &values,
-                key,
-                Some(setting.parse(typed).ok_or_else(|| needs(&setting.expected()))?),
-            ),
-            SettingInput::Variable(_) if !setting.secret => {
-                Err(needs(&"a value; only a secret can come from the environment"))
-            }
-            SettingInput::Variable(name)
-                if name.is_empty()
-                    || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') =>
-            {
-                Err(needs(&"the name of a variable, such as GITHUB_TOKEN, and not its value"))
-            }
-            SettingInput::Variable(name) => {
-                store(&secrets, key, Some(Secret::Env(name.to_owned())))
-            }
-        }
     }
 }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use plugpen_manifest::text;
 use rustix::fs::{Mode, OFlags};
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
@@ -20,7 +21,7 @@ use crate::home::create_private_folder;
 pub(crate) const TEMPORARY_PREFIX: &str = ".writing.";
 
 /// The version of every stored format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "u64", into = "u64")]
 pub(crate) struct Version;
 

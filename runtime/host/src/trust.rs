@@ -17,12 +17,17 @@ struct Trusted {
     projects: BTreeSet<PathBuf>,
 }
 
-impl Shared {
+impl Workspace {
     /// The nearest folder with a `.git` that is below the user's home, or else the workspace.
     pub fn project(&self) -> &Path {
-        let path = &self.workspace.path;
-        let root = path.ancestors().find(|folder| folder.join(".git").exists());
-        root.filter(|root| !Workspace::is_too_wide(root)).unwrap_or(path)
+        let root = self.path.ancestors().find(|folder| folder.join(".git").exists());
+        root.filter(|root| !Self::is_too_wide(root)).unwrap_or(&self.path)
+    }
+}
+
+impl Shared {
+    pub fn project(&self) -> &Path {
+        self.workspace.project()
     }
 
     /// The project's root, if its skills and agents may be loaded.

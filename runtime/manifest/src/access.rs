@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -11,7 +12,9 @@ use crate::kiki::Kiki;
 use crate::{Dialect, Hook, Launch, Manifest, McpServer, Program, ProgramKind, Transport};
 
 /// How far a plugin, or a part of one, reaches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum AccessLevel {
     /// It is only text.
@@ -103,7 +106,10 @@ fn kiki_requests(kiki: &Kiki) -> Vec<Request> {
         }
     }
     requests.extend(kiki.panels.iter().map(|panel| {
-        let words = format!("show the panel \"{}\"", &*panel.label);
+        let words = format!(
+            "show the panel \"{}\", which can read and change the plugin's own settings",
+            &*panel.label
+        );
         Request::sandboxed(format!("panel:{}", &*panel.id), words)
     }));
     requests

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::kiki::{FileReach, Kiki, StatedPermissions};
@@ -17,9 +18,10 @@ use crate::{
 const MOST_NAMED: usize = 10;
 
 /// What a [`Contribution`] is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[expect(missing_docs, reason = "`plural` says what each is")]
+#[schemars(rename = "ContributionKind")]
 pub enum Kind {
     Skill,
     Script,
@@ -44,25 +46,11 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// Whether plugpen brings it to an agent.
+    /// Whether plugpen brings it to an agent, or shows it in a manager.
     pub fn is_used(self) -> bool {
-        use Kind::*;
-        matches!(
+        !matches!(
             self,
-            Skill
-                | Script
-                | Command
-                | Agent
-                | Prompt
-                | Hook
-                | McpServer
-                | PythonTool
-                | Entry
-                | ImAdapter
-                | SessionSource
-                | MediaProvider
-                | MediaSource
-                | Unlisted
+            Self::LanguageServer | Self::Monitor | Self::SearchPath | Self::Prerequisite
         )
     }
 
@@ -94,7 +82,7 @@ impl Kind {
 }
 
 /// One thing that a plugin adds. Its texts are the plugin's own, so escape them for the screen.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Contribution {
     /// What it is.
     pub kind: Kind,

@@ -54,6 +54,11 @@ impl fmt::Display for VersionRange {
     }
 }
 
+/// Whether both are valid versions, and `version` is the later.
+pub fn is_newer(version: &str, than: &str) -> bool {
+    matches!((Version::parse(version), Version::parse(than)), (Ok(new), Ok(old)) if new > old)
+}
+
 /// Takes `dependencies` out of the object under `owner`. A fault is an error, since the plugin
 /// would otherwise run without what it needs.
 pub(crate) fn take(object: &mut Value, owner: &str, all: &mut Dependencies, report: &mut Report) {

@@ -1,5 +1,5 @@
 //! Generates `manifest.schema.json` from the types that read a manifest, and checks that the file
-//! is current. Only tests compile this, so the generator stays out of the binary.
+//! is current. Only tests compile this.
 
 #![expect(dead_code, reason = "these types only lend their shapes")]
 

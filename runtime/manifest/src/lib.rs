@@ -43,7 +43,7 @@ pub use declared::{
     CommandLine, Declared, Dialect, Hook, HookEvent, Interface, Launch, McpServer, Program,
     ProgramKind, Remote, Transport,
 };
-pub use dependency::VersionRange;
+pub use dependency::{VersionRange, is_newer};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use extension::{Extension, Permissions, SandboxedHook};
 pub use fields::Text;

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -52,8 +53,7 @@ impl From<Written> for Settings {
 }
 
 /// The type of a setting's value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "the names are JSON's")]
 pub enum SettingType {
@@ -63,7 +63,7 @@ pub enum SettingType {
 }
 
 /// One setting.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an object with \"type\"")]
 pub struct Setting {
@@ -86,7 +86,7 @@ pub struct Setting {
     minimum: Option<f64>,
     maximum: Option<f64>,
     required_unless: Option<String>,
-    // The rest only lays out Kiki's forms.
+    // The rest only lays out forms.
     #[serde(rename = "hidden")]
     _hidden: Option<bool>,
     #[serde(rename = "multiline")]
@@ -150,6 +150,11 @@ impl Setting {
 }
 
 impl Settings {
+    /// The names of those that calls need.
+    pub fn required(&self) -> &[String] {
+        &self.required
+    }
+
     /// The required settings that have neither a default nor a value.
     pub fn missing(&self, has_value: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
         self.required.iter().map(String::as_str).filter(move |name| {

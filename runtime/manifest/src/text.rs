@@ -88,6 +88,12 @@ pub fn strip_invisible_within(value: &mut Value) {
     }
 }
 
+/// Whether each of `words` is somewhere in `texts`, in any case.
+pub fn has_words<'a>(texts: impl Iterator<Item = &'a String>, words: &str) -> bool {
+    let texts = std::cell::LazyCell::new(|| texts.map(|it| it.to_lowercase()).collect::<Vec<_>>());
+    words.to_lowercase().split_whitespace().all(|word| texts.iter().any(|it| it.contains(word)))
+}
+
 /// At most `bytes` from the start of `text`, ending on a whole character.
 pub fn head(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]

@@ -1,6 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -45,7 +46,7 @@ pub(crate) fn is_identifier(name: &str) -> bool {
 }
 
 /// An argument that names a file or folder, which the call may then use.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct FileArgument {
     /// The argument's name.
     pub name: String,

@@ -6,6 +6,7 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use plugpen_manifest::{AccessLevel, text};
+use schemars::JsonSchema;
 use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
@@ -24,7 +25,7 @@ const MAX_LINE_BYTES: usize = 2000;
 const PATIENCE: Duration = Duration::from_millis(500);
 
 /// How a plugin differs from an older version.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Changes {
     /// The older version.
@@ -50,7 +51,7 @@ pub struct Changes {
 }
 
 /// The version that another is compared with.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "they are as in a report")]
 pub struct Earlier {
     pub id: Shown,
@@ -61,15 +62,16 @@ pub struct Earlier {
 }
 
 /// What only one of two lists has.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "the names say it")]
+#[schemars(rename = "{T}Delta")]
 pub struct Delta<T> {
     pub added: Vec<T>,
     pub removed: Vec<T>,
 }
 
 /// How one file or text differs.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Edit {
     /// A file's path, or a text's kind and name.

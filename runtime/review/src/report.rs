@@ -1,12 +1,13 @@
 //! All that a review says. It is also the shape of the JSON.
 
 use plugpen_manifest::AccessLevel;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{Changes, Language, Power, Rule, Severity, Shown, Start, When};
 
 /// What a plugin can reach and adds, and what is suspicious in it.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     /// Its name. Empty if its manifest cannot be read.
@@ -60,10 +61,11 @@ impl Report {
 }
 
 /// Something that a reviewer should know of.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Finding {
     /// The rule that found it.
+    #[schemars(with = "String")]
     pub rule: &'static Rule,
     /// The rule's.
     pub severity: Severity,
@@ -86,7 +88,8 @@ pub struct Finding {
 }
 
 /// One thing that needs the user's consent.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "ReviewedPermission")]
 pub struct Permission {
     /// Completes "It may …".
     pub words: Shown,
@@ -98,7 +101,7 @@ pub struct Permission {
 }
 
 /// One thing that a plugin adds.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub struct Part {
     /// Such as `tool`, `skill` or `mcpServer`.
     pub kind: String,
@@ -111,7 +114,7 @@ pub struct Part {
 }
 
 /// A text that will reach the model.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Text {
     /// Such as `tool`, `skill` or `system prompt`.
     pub kind: &'static str,
@@ -126,7 +129,7 @@ pub struct Text {
 }
 
 /// A file that is a program.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Executable {
     /// Relative to the package.
@@ -142,7 +145,7 @@ pub struct Executable {
 }
 
 /// Where JavaScript uses a [`Power`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct CodeUse {
     /// What it uses.
     pub power: Power,

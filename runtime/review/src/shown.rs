@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Deref;
 
 use plugpen_manifest::text;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::prose::mask_credentials;
@@ -14,7 +15,7 @@ const MAX_BRIEF_BYTES: usize = 300;
 const MASKED_BEYOND: usize = 4096;
 
 /// One line of text with no control or hidden character, and no credential.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 pub struct Shown(String);
 
 impl Shown {

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use plugpen_manifest::{Access, Limits, text};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
@@ -19,7 +20,7 @@ const MAX_BYTES_OF_A_KIND: usize = 4096;
 const MAX_TARGET_BYTES: usize = 1024;
 
 /// Something that a guest tried to reach.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Target {
     /// A path, to read.
@@ -76,7 +77,9 @@ impl fmt::Display for Target {
 }
 
 /// Why something was refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 #[expect(missing_docs, reason = "each message says it")]
 pub enum Reason {
@@ -107,7 +110,7 @@ pub enum Reason {
 }
 
 /// One thing that a call was not allowed to do.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Refusal {
     /// What it tried to reach.
     #[serde(flatten)]

@@ -1,7 +1,8 @@
-//! Serves a [`Host`]'s tools, skills and commands over the Model Context Protocol.
+//! Serves a [`Host`]'s tools, skills and commands over the Model Context Protocol, and its manager
+//! over HTTP.
 //!
-//! This is a translation layer. It offers nothing that installs, enables or grants, and it never
-//! tells the model how a refusal could be lifted.
+//! Both are translation layers. MCP offers nothing that installs, enables or grants, and never tells
+//! the model how a refusal could be lifted. [`serve_web`] does all of that, so it is for the user alone.
 
 mod attachments;
 mod calls;
@@ -9,8 +10,11 @@ mod frames;
 mod handler;
 mod history;
 mod http;
+mod page;
 mod progress;
+mod rest;
 mod stdio;
+mod streamable;
 mod texts;
 
 use std::io;
@@ -19,6 +23,8 @@ use plugpen_host::Host;
 use rmcp::service::ServerInitializeError;
 
 pub use crate::http::Token;
+pub use crate::rest::serve_web;
+pub use crate::streamable::{MCP_PATH, serve_http};
 
 /// Serves on standard input and output until the input ends.
 ///

@@ -20,6 +20,6 @@ pub use error::Error;
 pub use fetch::{Download, Fetched, Fetcher};
 pub use github::GitHub;
 pub use http::Reach;
-pub use marketplace::{DEFAULT_MARKETPLACE, Entry, Marketplace, Tier};
+pub use marketplace::{DEFAULT_MARKETPLACE, Entry, Marketplace, Relevance, Signals, Tier};
 pub use oci::Oci;
 pub use source::Source;

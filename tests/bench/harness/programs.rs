@@ -95,7 +95,7 @@ impl Programs {
         command
     }
 
-    fn home(&self) -> PathBuf {
+    pub fn home(&self) -> PathBuf {
         self.scratch.path().join("home")
     }
 }

@@ -1,4 +1,4 @@
-use plugpen_host::{Host, Wanted};
+use plugpen_host::{Host, Wanted, wording};
 
 use crate::consent::{self, Agreement};
 use crate::context::{Context, Exit};
@@ -28,7 +28,7 @@ impl Install {
         let id = preview.metadata.id.to_string();
         context.print(&preview, consent::show)?;
         let Some(consent) = agreement
-            .obtain(context, preview.difference.needs(), &format!("install {id} with this access"))
+            .obtain(context, preview.difference.needs(), &wording::taking("install", &id))
             .await?
         else {
             return Ok(Exit::ConsentNeeded);
@@ -45,17 +45,6 @@ impl Install {
 /// Says where a plugin stands after a change, and what it still needs.
 pub fn announce(context: &Context, host: &Host, done: &str, id: &str) -> anyhow::Result<()> {
     let info = host.info(id)?;
-    let version = info
-        .summary
-        .version
-        .as_deref()
-        .map(|version| format!(" {}", crate::wording::summary(version)));
-    context.tell(&format!("{done} {id}{}. It is {}.", version.unwrap_or_default(), info.reason))?;
-    let settings = host.check_settings(id).err().map(|problems| problems.to_string());
-    Ok(info
-        .unmet
-        .iter()
-        .chain(&settings)
-        .flat_map(|problems| problems.lines())
-        .try_for_each(|problem| context.tell(problem))?)
+    context.tell(&wording::changed(done, &info.summary, &info.reason))?;
+    Ok(wording::shortfalls(host, id)?.iter().try_for_each(|problem| context.tell(problem))?)
 }

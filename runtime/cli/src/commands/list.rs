@@ -1,8 +1,7 @@
-use plugpen_host::{PluginSummary, State};
+use plugpen_host::wording::{state, summary};
 
 use crate::context::{Context, Exit};
 use crate::terminal::say;
-use crate::wording::summary;
 
 pub fn run(context: &Context) -> anyhow::Result<Exit> {
     context.print(&context.host()?.list()?, |plugins| {
@@ -16,12 +15,4 @@ pub fn run(context: &Context) -> anyhow::Result<Exit> {
             say!("{:width$}  {:5}  {:9}  {version}", plugin.id, state(plugin), plugin.access)
         })
     })
-}
-
-fn state(plugin: &PluginSummary) -> &'static str {
-    match (plugin.state, plugin.enabled) {
-        (State::Error, _) => "error",
-        (State::Ok, true) => "on",
-        (State::Ok, false) => "off",
-    }
 }

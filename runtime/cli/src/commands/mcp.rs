@@ -1,17 +1,15 @@
 mod accept;
 
 use std::io::{self, IsTerminal};
-use std::process::{Command, Stdio};
 
 use anyhow::Context as _;
-use plugpen_host::Host;
 use plugpen_host::proxy::{ServerInfo, ServerState};
+use plugpen_host::{Host, wording};
 use plugpen_manifest::text;
 
+use crate::browser;
 use crate::context::{Context, Exit, unless_interrupted};
 use crate::terminal::{note, say};
-
-const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
 
 #[derive(clap::Args)]
 pub struct Mcp {
@@ -80,8 +78,7 @@ impl Mcp {
 impl Named {
     fn switch(&self, context: &Context, host: &Host, enabled: bool) -> anyhow::Result<Exit> {
         host.set_server_enabled(&self.id, &self.server, enabled)?;
-        let position = if enabled { "on" } else { "off" };
-        context.tell(&format!("The MCP server {} of {} is {position}.", self.server, self.id))?;
+        context.tell(&wording::server_switched(&self.id, &self.server, enabled))?;
         Ok(Exit::Done)
     }
 
@@ -90,10 +87,7 @@ impl Named {
         context.tell("To log in, open this page in a browser on this machine:")?;
         context.tell(login.url())?;
         if io::stdin().is_terminal() && io::stderr().is_terminal() {
-            let mut opener = Command::new(OPENER);
-            opener.arg(login.url()).stdin(Stdio::null()).stdout(Stdio::null());
-            // The address has been printed, for where there is no browser to start.
-            opener.stderr(Stdio::null()).spawn().ok();
+            browser::open(login.url());
         }
         let server = login.finish().await?;
         context.tell("Logged in.")?;

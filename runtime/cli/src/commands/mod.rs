@@ -41,6 +41,7 @@ mod test;
 mod trust;
 mod update;
 mod verify;
+mod web;
 
 use anyhow::Context as _;
 use plugpen_host::Effect;
@@ -98,8 +99,11 @@ pub enum Verb {
         after_help = r#"Example: plugpen call table-audit audit '{"file": "people.csv", "key": "email"}'"#
     )]
     Call(call::Call),
-    /// Serve the enabled plugins' tools over MCP on standard input and output
+    /// Serve the enabled plugins' tools over MCP, on standard input and output or over HTTP
+    #[command(after_help = "Example: plugpen serve --http 8080")]
     Serve(serve::Serve),
+    /// Manage plugins in a browser, or through the REST API
+    Web(web::Web),
     /// List skills, or print one as the model would get it
     Skill(skill::Skill),
     /// List plugins' commands, or print one as the model would get it
@@ -193,6 +197,7 @@ impl Verb {
             Self::Remove(command) => command.run(context).await,
             Self::Call(command) => command.run(context).await,
             Self::Serve(command) => serve::run(context, command).await,
+            Self::Web(command) => Box::pin(command.run(context)).await,
             Self::Skill(command) => command.run(context).await,
             Self::Command(command) => command.run(context).await,
             Self::Agent(command) => command.run(context).await,

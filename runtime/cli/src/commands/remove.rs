@@ -1,3 +1,4 @@
+use plugpen_host::wording;
 use serde_json::json;
 
 use crate::context::{Context, Exit};
@@ -22,20 +23,11 @@ impl Remove {
         if !purge {
             host.info(&id)?;
         }
-        let question = format!(
-            "Remove {id}{}?",
-            if purge { " and delete its settings, secrets and storage" } else { "" }
-        );
-        if !yes && terminal::confirm(&question)? != Some(true) {
+        if !yes && terminal::confirm(&wording::removal(&id, purge))? != Some(true) {
             note!("{id} was not removed. To remove it without being asked, add --yes.");
             return Ok(Exit::ConsentNeeded);
         }
         if purge { host.purge(&id).await } else { host.remove(&id) }?;
-        context.print(&json!({"id": id, "purged": purge}), |_| match purge {
-            true => say!("Removed {id} and its data."),
-            false => say!(
-                "Removed {id}. Any settings and storage stay until `plugpen remove {id} --purge`."
-            ),
-        })
+        context.print(&json!({"id": id, "purged": purge}), |_| say!("{}", wording::removed(&id, purge)))
     }
 }

@@ -75,7 +75,7 @@ impl Review {
         let printed = context.print(&report, |report| match (sarif, markdown) {
             (true, _) => terminal::json(&format!("{:#}", render::sarif(report))),
             (_, true) => terminal::write_text(io::stdout(), &render::markdown(report, length)),
-            _ => terminal::write_page(&terminal::screen().report(report, length)),
+            _ => terminal::write_page(&render::report_lines(report, length)),
         });
         let severity = match self.fail_on {
             Threshold::High => Some(Severity::High),

@@ -1,4 +1,4 @@
-use plugpen_host::Host;
+use plugpen_host::{Host, wording};
 
 use super::batch::{self, Step};
 use super::install::announce;
@@ -29,13 +29,13 @@ impl Update {
     async fn update(&self, context: &Context, host: &Host, id: &str) -> anyhow::Result<Step> {
         let preview = host.preview_update(id).await?;
         if preview.difference.unchanged {
-            context.tell(&format!("{id} is up to date."))?;
+            context.tell(&wording::up_to_date(id))?;
             return Ok(Step::Unchanged);
         }
         let shown = batch::show(context, &preview, consent::show)?;
         let Some(consent) = self
             .agreement
-            .obtain(context, preview.difference.needs(), &format!("update {id} with this access"))
+            .obtain(context, preview.difference.needs(), &wording::taking("update", id))
             .await?
         else {
             return Ok(Step::Waiting { preview: shown });

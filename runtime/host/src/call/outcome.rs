@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::fmt;
 
 use plugpen_sandbox::{Content, Failure, Reason, Refusal, Target};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::host::Workspace;
 
 /// How a call ended, in one word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     /// The tool returned a result.
@@ -69,7 +70,7 @@ pub(crate) fn texts(content: &[Content]) -> impl Iterator<Item = &str> {
 }
 
 /// A refusal, and what the user could do about it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Denial {
     /// What was refused, and why. This much is for the model too.
     #[serde(flatten)]

@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use plugpen_history::Mode;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::delivery::Moment;
@@ -31,7 +32,7 @@ use crate::{Client, Host};
 pub const CONTINUE_PROMPT: &str = "plugpen_continue";
 
 /// A session that waits for an agent.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Handover {
     /// The session's id.

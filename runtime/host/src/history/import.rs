@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use jiff::Timestamp;
 use parking_lot::{Mutex, RwLock};
 use plugpen_history::{Mode, Wanted};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
@@ -45,7 +46,7 @@ pub struct Progress {
 }
 
 /// How an import ended. All that is in `imported` is on the disk.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Imports {
     /// In the order of the request.
     pub imported: Vec<Imported>,
@@ -56,7 +57,7 @@ pub struct Imports {
 }
 
 /// A conversation that is stored.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Imported {
     /// What it is.
     #[serde(flatten)]
@@ -68,7 +69,8 @@ pub struct Imported {
 }
 
 /// A conversation that was not imported.
-#[derive(Debug)]
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Failed {
     /// As it was requested.
     pub path: String,

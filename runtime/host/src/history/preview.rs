@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use plugpen_history::{Loss, Mode, Role, Wanted};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::checked::{Checked, Halt};
@@ -17,8 +18,9 @@ use crate::error::{Error, Result};
 const READING_TIME: Duration = Duration::from_secs(10);
 
 /// What importing a conversation would do.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "ImportPreview")]
 pub struct Preview {
     /// What names it to its source.
     pub external_id: String,

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use regex::{Regex, RegexBuilder};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::store::{Conversation, Store};
@@ -14,7 +15,7 @@ const EXCERPT_BYTES: usize = 60;
 const MAX_QUERY_BYTES: usize = 1024;
 
 /// A conversation that was found.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Hit {
     /// Its latest revision.
     #[serde(flatten)]

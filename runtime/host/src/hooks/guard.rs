@@ -28,11 +28,11 @@ const UNCHECKED: &str =
     "plugpen blocked this call: the command is too long or too nested to check.";
 
 /// `hook` tells the agent's server which session it is in, and a session has switches of its own.
-/// `panel` reaches what a plugin offers only to its user.
+/// `panel` reaches what a plugin offers only to its user, and `web` prints a token that manages.
 #[rustfmt::skip]
 const MANAGING_VERBS: &[&str] = &[
     "install", "update", "rollback", "remove", "sync", "migrate", "dev", "grant", "revoke", "trust", "enable",
-    "disable", "connect", "disconnect", "hook", "panel",
+    "disable", "connect", "disconnect", "hook", "panel", "web",
 ];
 /// What may be read in the home, besides two places in each plugin's data.
 #[rustfmt::skip]
@@ -132,7 +132,8 @@ impl Guard<'_> {
             (program_name(program), arguments.iter().map(String::as_str).collect());
         let is_looked_up = name.contains(['$', '`']) && name.to_lowercase().contains("plugpen");
         if crate::connect::is_plugpen(name) || is_looked_up {
-            own_command(&arguments)?;
+            let is_only_sought = command.words.starts_with(&["command".into(), "-v".into()]);
+            own_command(&arguments, name == "plugpen" && !is_only_sought)?;
         }
         let has = |options: &[&str]| {
             arguments.iter().any(|word| options.iter().any(|option| word.starts_with(option)))
@@ -219,14 +220,16 @@ fn is_in_place(option: &str) -> bool {
     letters.trim_start_matches(is_switch).starts_with('i') || letters.starts_with("-in-place")
 }
 
-/// Whether plugpen may run with these arguments.
-fn own_command(arguments: &[&str]) -> Verdict {
+/// Whether plugpen may run with these arguments. With no verb, it opens the manager.
+fn own_command(arguments: &[&str], surely_runs: bool) -> Verdict {
+    let only_prints = |word: &&str| matches!(*word, "--help" | "-h" | "--version" | "-V");
     let mut is_value = false;
     let words = arguments.iter().copied().filter(|word| {
         let takes_value = matches!(*word, "--workspace" | "--session" | "--client");
         !std::mem::replace(&mut is_value, takes_value) && !word.starts_with('-')
     });
     match &words.collect::<Vec<_>>()[..] {
+        [] if surely_runs && !arguments.iter().any(only_prints) => Err(MANAGING),
         ["history", words @ ..] if handles_history(words, arguments) => Err(HISTORY),
         ["im", action, ..] if *action != "help" => Err(CHATS),
         ["media", action, rest @ ..]

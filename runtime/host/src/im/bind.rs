@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use plugpen_manifest::bounds;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::files::Folder;
 use super::store::Store;
@@ -16,7 +18,7 @@ const MAX_BINDINGS: usize = 1000;
 const MAX_ID: usize = 1024;
 
 /// What the user asks for. See [`Binding`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct BindRequest {
     /// `PLUGIN/ADAPTER`.
     pub adapter: String,
@@ -29,12 +31,14 @@ pub struct BindRequest {
     /// The default is one sender.
     pub scope: Option<Audience>,
     /// None means the default.
+    #[serde(default)]
     pub policy: Vec<Policy>,
     /// It implies [`Policy::Prefix`].
     pub prefix: Option<String>,
     /// The command of an agent, which starts in this host's workspace.
     pub agent: Option<String>,
     /// Whether the sender is asked about what the agent wants to do.
+    #[serde(default)]
     pub approvals: bool,
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use plugpen_manifest::kiki::ImAdapter;
 use plugpen_sandbox::im::{ChatKind, Identity};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::catalogue::{Catalogue, Entry};
@@ -28,7 +29,9 @@ pub(crate) struct Chats {
 }
 
 /// One of a plugin's adapters. A plugin of the same name from another source has other ones.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 pub struct AdapterId {
     /// The plugin's id.
     pub plugin: String,
@@ -48,7 +51,7 @@ pub(crate) struct Connection {
 
 /// A chat whose messages go to a session, and which that session can write to.
 // The keys that narrow it must be written out, so that a misspelt one widens nothing.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Binding {
     /// The adapter that it is reached through.
     #[serde(flatten)]
@@ -79,7 +82,7 @@ pub struct Binding {
 }
 
 /// A program that speaks the Agent Client Protocol, and runs with the user's rights.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Agent {
     /// For `sh -c`.
     pub command: String,
@@ -90,7 +93,9 @@ pub struct Agent {
 }
 
 /// Whose messages a binding admits, from the narrowest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Audience {
     /// One person's.
@@ -102,7 +107,7 @@ pub enum Audience {
 }
 
 /// Which admitted messages wake the agent. The others are recorded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Policy {
     /// One that mentions the account.

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use plugpen_manifest::AccessLevel;
 use plugpen_sandbox::im::Identity;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::chats::Connection;
@@ -13,7 +14,7 @@ use crate::Host;
 use crate::error::{Error, Result};
 
 /// An IM adapter, and what the user has done with it.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct AdapterInfo {
     /// `PLUGIN/ADAPTER`.
     pub id: String,
@@ -33,7 +34,7 @@ pub struct AdapterInfo {
 }
 
 /// A binding, and how it fares.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct BindingInfo {
     /// What the user chose.
     #[serde(flatten)]
@@ -47,8 +48,9 @@ pub struct BindingInfo {
 }
 
 /// Somebody who has written in a chat, or a chat that an adapter has named.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "ChatTarget")]
 pub struct Target {
     /// `PLUGIN/ADAPTER`.
     pub adapter: String,
@@ -56,6 +58,7 @@ pub struct Target {
     #[serde(flatten)]
     pub identity: Identity,
     /// When, most recently.
+    #[schemars(with = "String")]
     pub seen_at: Timestamp,
     /// The session that their messages go to.
     pub session: Option<String>,

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use plugpen_sandbox::im::Trouble;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::adapter::Received;
@@ -10,7 +11,7 @@ use crate::package::Digest;
 const MAX_DIAGNOSTICS: usize = 32;
 
 /// Where an adapter's connection stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ConnectionState {
     /// The user has not connected it.
@@ -29,7 +30,7 @@ pub enum ConnectionState {
 }
 
 /// What the daemon knows of a connection.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct LinkStatus {
     /// Where it stands.
     pub state: ConnectionState,
@@ -42,8 +43,9 @@ pub struct LinkStatus {
 }
 
 /// A message that was not admitted.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "ChatDiagnostic")]
 pub struct Diagnostic {
     /// Tells it from others, and says nothing of its content.
     pub source_id: String,
@@ -52,6 +54,7 @@ pub struct Diagnostic {
     /// Why, if it was plugpen that refused it.
     pub detail: Option<String>,
     /// When.
+    #[schemars(with = "String")]
     pub time: Timestamp,
 }
 

@@ -1,6 +1,7 @@
 //! What a plugin asks its user for, in words that the user can judge.
 
 mod sight;
+mod topic;
 
 use std::fmt;
 
@@ -11,6 +12,7 @@ use plugpen_manifest::{
 use serde::Serialize;
 
 use self::sight::Sight;
+pub use self::topic::{AskInfo, Topic};
 
 /// One thing that needs the user's consent. It displays as the words after "it may".
 #[derive(Clone, Debug)]

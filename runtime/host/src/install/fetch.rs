@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use plugpen_sources::{DEFAULT_MARKETPLACE, Fetched, Marketplace, Source};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, IoContext, Result};
 use crate::{Client, Host};
 
 /// What to install.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Wanted {
     /// A path, a URL, an OCI reference, or the id of a marketplace's entry.
     pub source: String,

@@ -16,12 +16,12 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use plugpen_manifest::Metadata;
 
-pub use self::asks::Ask;
 pub(crate) use self::asks::asks;
+pub use self::asks::{Ask, AskInfo, Topic};
 pub(crate) use self::contents::Contents;
 pub use self::fetch::Wanted;
 pub(crate) use self::fetch::{Provenance, Resolved, current_folder, entry_identity, without_query};
-pub use self::preview::{Difference, Preview};
+pub use self::preview::{Difference, Preview, Stage};
 pub(crate) use self::staging::{InPlace, Purpose, Scratch, Staged};
 use crate::error::{Error, IoContext, Result};
 use crate::package::Package;

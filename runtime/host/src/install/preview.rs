@@ -24,6 +24,15 @@ use crate::{Host, ToolInfo, cache};
 /// Each is a line that the user must read before agreeing.
 const MAX_ASKS: usize = 1024;
 
+/// What a preview is busy with, once its source has been fetched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum Stage {
+    Copying,
+    Compiling,
+    Reviewing,
+}
+
 /// What installing a source would add and allow. None of the plugin has run.
 #[derive(Serialize)]
 pub struct Preview {
@@ -54,7 +63,7 @@ pub struct Preview {
     /// What has no effect, or was left out.
     pub diagnostics: Vec<Diagnostic>,
     #[serde(skip)]
-    pub(super) staged: Staged,
+    pub(crate) staged: Staged,
     #[serde(skip)]
     pub(crate) provenance: Provenance,
 }
@@ -159,6 +168,7 @@ impl Host {
         resolved: Resolved,
         downloads: Option<Scratch>,
     ) -> Result<Preview> {
+        self.0.begin(Stage::Copying);
         let staged = Staged::new(&resolved, downloads.as_ref(), Purpose::Install, &self.0.home)?;
         let Resolved { path, identity, provenance, warnings, .. } = resolved;
         let location = provenance.location();
@@ -183,6 +193,7 @@ impl Host {
         let left_out = staged.left_out.iter().filter(|it| it.cause != Cause::BuildFolder);
         let left_out = left_out.map(|it| format!("{} {}, so it was left out", it.path, it.cause));
         let warnings = left_out.chain(warnings).map(warning).collect();
+        self.0.begin(Stage::Reviewing);
         let findings = self.0.open_staged(&staged, location.clone())?.review(None).await?.findings;
         let catalogue = self.0.catalogue()?;
         let installed = catalogue.entry(manifest.metadata.id.as_str()).map(|entry| &entry.record);
@@ -213,6 +224,10 @@ impl Host {
 }
 
 impl Shared {
+    fn begin(&self, stage: Stage) {
+        self.stages.iter().for_each(|tell| tell(stage));
+    }
+
     /// Compiles a staged package and checks its parts against each other.
     async fn check_package(&self, file: ManifestFile, staged: &Staged) -> Result<Package> {
         let name = file.path.display().to_string();
@@ -220,6 +235,7 @@ impl Shared {
         let manifest = Manifest::new(file, &staged.folder().join(FILES))?;
         let mut facts = None;
         if let Some(extension) = &manifest.extension {
+            self.begin(Stage::Compiling);
             let examined = self.examine_staged(extension, staged).await;
             facts = Some(examined.map_err(|error| match name.ends_with(".json") {
                 true => fail(format!("x-plugpen.component: {}: {error}", extension.component)),

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use plugpen_manifest::{AccessLevel, SettingType};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -19,7 +20,8 @@ use crate::shim::find_program;
 use crate::{Consent, Host, SettingInfo, SettingInput};
 
 /// A source as it may be shown. It never holds a secret.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "MediaSource")]
 pub struct SourceInfo {
     /// `PLUGIN/NAME`, or `script-NAME` for a script that is in no plugin.
     pub id: String,
@@ -42,7 +44,7 @@ pub struct SourceInfo {
 }
 
 /// One of a source's providers.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ProviderInfo {
     /// What a request names.
@@ -54,7 +56,7 @@ pub struct ProviderInfo {
 }
 
 /// Whether a source takes jobs, and if not, why.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "the names say it")]
 pub enum SourceState {

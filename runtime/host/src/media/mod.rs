@@ -41,4 +41,5 @@ pub use self::job::{Artifact, Cancellation, Job, JobError, JobState, Phase, Remo
 pub use self::order::Order;
 pub use self::script::{Protocol, Script};
 pub use self::sources::Switch;
+pub(crate) use self::sources::is_provider_switch;
 pub(crate) use self::store::has_unfinished_jobs;

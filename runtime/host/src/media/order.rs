@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use plugpen_manifest::bounds;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -29,7 +30,7 @@ const MAX_INPUT_BYTES: u64 = 1 << 30;
 const MAX_ID: usize = 200;
 
 /// What is to be made, and by whom.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Order {
     /// An image, video or speech request, in Kiki's shape.
     pub request: Value,

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use plugpen_manifest::shell::{is_shell, program_name};
 use plugpen_manifest::{bounds, text};
 use regex::{Captures, Regex};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::process::Command;
@@ -24,7 +25,7 @@ const MAX_PRINTED_BYTES: usize = 16 << 20;
 const WORDS: [&str; 2] = ["{prompt}", "{text}"];
 
 /// Kiki's definition of a script source.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Script {
     /// Up to 48 lower-case letters, digits and `-`.
     pub id: String,
@@ -59,7 +60,7 @@ fn yes() -> bool {
 }
 
 /// How a script gives its result.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Protocol {
     /// It writes one file, at `{output}`.

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 
 use plugpen_manifest::Settings;
 use plugpen_manifest::kiki::{MediaProvider, MediaSource};
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::script::read_environment;
@@ -26,9 +27,11 @@ pub(super) const ENABLED: &str = "enabled";
 pub(super) const REMOVED: &str = "removed";
 pub(super) const CLEARED: &str = "cleared";
 pub(super) const ENVIRONMENT: &str = "environment";
+const PROVIDER_PREFIX: &str = "provider_";
 
 /// Whether a source takes jobs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Switch {
     /// It does.
     On,
@@ -292,9 +295,15 @@ pub(super) fn cleared(saved: &Saved, prefix: &str) -> Vec<String> {
     listed.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
 }
 
+/// Whether `key` is where the user's switch for a lone provider is kept, among its plugin's settings.
+pub(crate) fn is_provider_switch(key: &str) -> bool {
+    let name = key.strip_prefix(PROVIDER_PREFIX).and_then(|rest| rest.rsplit_once("__"));
+    name.is_some_and(|(_, name)| [ENABLED, REMOVED].contains(&name))
+}
+
 fn single<'a>(entry: &'a Entry, provider: &MediaProvider, saved: &Saved) -> Result<Source<'a>> {
     let (declared, provider) = (entry.media_settings()?, Provider::of(entry, provider));
-    let prefix = format!("provider_{}__", provider.registered);
+    let prefix = format!("{PROVIDER_PREFIX}{}__", provider.registered);
     let missing = saved.check(&entry.record.id, declared).err().map(|error| error.to_string());
     Ok(Source {
         id: provider.id.clone(),

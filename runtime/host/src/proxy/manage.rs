@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use plugpen_manifest::{Diagnostic, Transport};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::fault::Fault;
@@ -20,7 +21,7 @@ use crate::{Client, Denial, Host};
 const PYTHON: &str = "python";
 
 /// How a server was when any process last tried it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ServerState {
     /// It or its plugin is off.
@@ -44,7 +45,7 @@ impl fmt::Display for ServerState {
 }
 
 /// One MCP server of one plugin.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct ServerInfo {
     /// The plugin's id.
     pub plugin: String,

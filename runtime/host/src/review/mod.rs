@@ -18,10 +18,10 @@ use crate::host::Shared;
 use crate::install::{Ask, InPlace, Purpose, Scratch, Staged, asks, current_folder};
 use crate::package::FILES;
 use crate::proxy::ApprovedTools;
-use crate::{Effect, Host, Permission, Wanted};
+use crate::{Effect, Host, Permission, Preview, Wanted};
 
 /// Makes a name mean the installed plugin, even beside a folder of that name.
-const INSTALLED: &str = "installed:";
+pub(crate) const INSTALLED: &str = "installed:";
 
 /// A package that is ready to be reviewed.
 pub(crate) struct Opened {
@@ -66,6 +66,26 @@ impl Host {
         let mut report = opened.review(old).await?;
         baseline.iter().try_for_each(|baseline| baseline.apply(&mut report))?;
         Ok(report)
+    }
+
+    /// The whole review of what was previewed, against the plugin that it would update or replace.
+    ///
+    /// It fails if the preview is dropped or installed before it ends.
+    pub fn review_preview(
+        &self,
+        preview: &Preview,
+    ) -> impl Future<Output = Result<Report>> + use<> {
+        let Preview { staged, location, digest, metadata, .. } = preview;
+        let (host, files, id) = (self.clone(), preview.files(), metadata.id.clone());
+        let (location, digest, left_out) =
+            (location.clone(), digest.clone(), staged.left_out.clone());
+        async move {
+            let opened = Opened { left_out, ..host.0.open_folder(files, location, digest)? };
+            let catalogue = host.0.catalogue()?;
+            let Ok(entry) = catalogue.entry(id.as_str()) else { return opened.review(None).await };
+            let _hold = entry.plugin.hold()?;
+            opened.review(Some(host.open_installed(entry).await?)).await
+        }
     }
 
     /// A bare name means a folder here, as for an install, then an installed plugin, then a marketplace's entry.

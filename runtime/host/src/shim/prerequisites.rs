@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use plugpen_manifest::kiki::{Kiki, Prerequisite, PrerequisiteKind};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
@@ -12,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::{Host, SettingInput};
 
 /// One thing that a plugin says it needs.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct PrerequisiteInfo {
     /// Its name within the plugin.
     pub id: String,

@@ -14,6 +14,7 @@ mod weigh;
 use std::path::Path;
 
 use plugpen_manifest::kiki::StatedPermissions;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::child::{PARSER_VERB, limit_this_process, run_parser};
@@ -28,7 +29,9 @@ const EVERY_VARIABLE: &str = "*";
 const OWN_FOLDER: &str = "$PLUGIN";
 
 /// Something that code can do beyond computing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "the names say it")]
 pub enum Power {

@@ -22,6 +22,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use plugpen_manifest::Manifest;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::flow::CREDENTIAL_FILES;
@@ -50,7 +51,7 @@ static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 /// What kind of program a file is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "they are languages and formats")]
 pub enum Language {
@@ -64,7 +65,7 @@ pub enum Language {
 }
 
 /// Who starts a program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Start {
     /// Nothing that the review could see.

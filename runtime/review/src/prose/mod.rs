@@ -19,6 +19,7 @@ use std::borrow::Cow;
 
 use plugpen_manifest::text;
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::credentials::mask_credentials;
@@ -45,7 +46,7 @@ pub struct Neighbour {
 }
 
 /// When a text reaches the model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum When {
     /// In every session, once the plugin is on.

@@ -6,6 +6,7 @@
 mod changes;
 mod findings;
 mod inventory;
+mod line;
 mod markdown;
 mod rules;
 mod sarif;
@@ -13,10 +14,11 @@ mod terminal;
 
 use plugpen_manifest::text;
 
+pub use self::line::{Line, Tone};
 pub use self::markdown::{inline as markdown_line, markdown};
 pub use self::rules::{rule_list, rules};
 pub use self::sarif::sarif;
-pub use self::terminal::Terminal;
+pub use self::terminal::{Terminal, finding_lines, report_lines};
 use crate::Severity;
 
 /// How much of a long list to show.

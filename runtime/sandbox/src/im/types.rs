@@ -2,10 +2,23 @@
 
 #![expect(missing_docs, reason = "the WIT file describes each")]
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wasmtime::component::{ComponentType, Lift, Lower};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ComponentType, Lift, Lower, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    ComponentType,
+    Lift,
+    Lower,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
 #[component(enum)]
 #[serde(rename_all = "snake_case")]
 #[repr(u8)]
@@ -16,7 +29,9 @@ pub enum ChatKind {
     Group,
 }
 
-#[derive(Clone, Debug, PartialEq, ComponentType, Lift, Lower, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, PartialEq, ComponentType, Lift, Lower, Serialize, Deserialize, JsonSchema,
+)]
 #[component(record)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Identity {
@@ -147,7 +162,9 @@ pub struct Event {
     pub happening: Happening,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ComponentType, Lift, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, ComponentType, Lift, Serialize, Deserialize, JsonSchema,
+)]
 #[component(enum)]
 #[serde(rename_all = "snake_case")]
 #[repr(u8)]

@@ -3,22 +3,25 @@
 use std::collections::HashSet;
 
 use plugpen_manifest::text;
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Marketplace;
 use super::place::Place;
+use super::{Marketplace, Relevance};
 use crate::checksum;
 use crate::error::{Error, Result, refuse};
 use crate::source::{Source, names_a_file, split_scheme};
 
 /// A plugin that a marketplace lists. Its texts are the catalogue's own, unescaped.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "MarketplaceEntry")]
 pub struct Entry {
     /// Its name in the catalogue. The installed id comes from its manifest.
     pub id: String,
     /// Where to fetch it.
+    #[schemars(with = "String")]
     pub source: Source,
     /// The checksum of its archive or component.
     pub sha256: Option<String>,
@@ -34,13 +37,16 @@ pub struct Entry {
     pub tier: Tier,
     /// Its keywords, tags and category.
     pub keywords: Vec<String>,
+    /// The tasks that it is recommended for.
+    #[serde(default, skip_serializing_if = "Relevance::is_empty")]
+    pub relevance: Relevance,
     /// Names, descriptions and keywords in other languages, for search.
     #[serde(skip)]
     translations: Vec<String>,
 }
 
 /// Who stands behind an entry, according to its catalogue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Tier {
     /// The catalogue's owner made it.
@@ -55,12 +61,7 @@ impl Entry {
     /// Whether each word is somewhere in its id, names, descriptions or keywords, in any case.
     pub fn matches(&self, words: &str) -> bool {
         let names = [&self.id, &self.display_name].into_iter().chain(&self.description);
-        let texts: Vec<_> = names
-            .chain(&self.keywords)
-            .chain(&self.translations)
-            .map(|it| it.to_lowercase())
-            .collect();
-        words.to_lowercase().split_whitespace().all(|word| texts.iter().any(|it| it.contains(word)))
+        text::has_words(names.chain(&self.keywords).chain(&self.translations), words)
     }
 }
 
@@ -129,6 +130,7 @@ impl Reader<'_> {
                 _ => Tier::ThirdParty,
             },
             keywords: strings(value, &["keywords", "tags", "category"]),
+            relevance: Relevance::deserialize(&value["relevance"]).unwrap_or_default(),
             translations: languages
                 .flat_map(|texts| strings(texts, &["displayName", "description", "keywords"]))
                 .collect(),

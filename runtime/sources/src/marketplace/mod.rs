@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod place;
+mod relevance;
 mod saved;
 #[cfg(test)]
 mod tests;
@@ -20,6 +21,7 @@ use crate::http::{Body, Reach, Request, shown};
 use crate::source::{Source, local_path};
 pub use catalogue::{Entry, Tier};
 use place::Place;
+pub use relevance::{Relevance, Signals};
 use saved::Saved;
 
 /// Kiki's official catalogue.

@@ -13,10 +13,12 @@ mod im;
 mod install;
 mod languages;
 mod library;
+mod managers;
 mod media;
 mod proxy;
 mod review;
 mod serve_http;
+mod terminal;
 
 use anyhow::Result;
 
@@ -154,5 +156,19 @@ pub const SECTIONS: &[Section] = &[
         plugins: &[media::EXAMPLE],
         on_one_core: false,
         run: media::run,
+    },
+    Section {
+        name: "managers",
+        peer: "",
+        plugins: &[ECHO_PLUGIN],
+        on_one_core: false,
+        run: managers::run,
+    },
+    Section {
+        name: "terminal",
+        peer: "",
+        plugins: &[ECHO_PLUGIN],
+        on_one_core: false,
+        run: terminal::run,
     },
 ];

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use plugpen_history::{Discovery, FORMATS, Native, Page, Probe, Wanted};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Host;
@@ -49,8 +50,9 @@ pub(super) trait Backend: Send + Sync {
 }
 
 /// A source that can be opened.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "HistoryFormat")]
 pub struct SourceInfo {
     /// A built-in format, or `PLUGIN/SOURCE`.
     pub format: String,

@@ -14,6 +14,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use plugpen_history::{Loss, Mode};
 use rusqlite::Params;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::stored::{Message, Stored};
@@ -55,7 +56,7 @@ const SCHEMA: &str = "
     CREATE INDEX chunks_by_import ON chunks (import, first);";
 
 /// A session or an archive.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Conversation {
     /// What commands call it.
@@ -77,6 +78,7 @@ pub struct Conversation {
     /// Which of the conversation's imported revisions it is, from 1.
     pub revision_number: u32,
     /// When it was stored.
+    #[schemars(with = "String")]
     pub imported_at: Timestamp,
     /// How many messages it has.
     pub messages: u64,

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use plugpen_history::{Mode, Role};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::chunk::{self, Packed};
@@ -13,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::stored::damaged;
 
 /// One message, with its parts joined.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Message {
     /// Its place in the conversation, from 0.
