@@ -26,7 +26,9 @@
   *sqlite3.o(.text .text.*)
   /* Chats */
   *(.text.*plugpen_acp* .text.*agent_client_protocol* .text.*tungstenite* .text.*host*2im* .text.*host..im..*)
-  /* The terminal manager */
+  /* HTTP servers and the managers */
+  *(.text.*axum* .text.*4aide* .text.*schemars* .text.*matchit* .text.*streamable* .text.*host*manage*)
+  *(.text.*server*4rest* .text.*server..rest..* .text.*server*4http* .text.*server*4page*)
   *(.text.*plugpen_manager* .text.*ratatui* .text.*crossterm* .text.*kasuari* .text.*6notify7inotify*)
   /* Messages for people who debug */
   *(.text.*core..fmt..Debug*)

@@ -36,8 +36,12 @@ impl Listening {
     }
 
     fn sleep(&self, milliseconds: u32) -> Call {
-        let (arguments, meta) = (json!({"milliseconds": milliseconds}), json!({"progressToken": 1}));
-        self.rpc("tools/call", json!({"name": "greedy_sleep", "arguments": arguments, "_meta": meta}))
+        let (arguments, meta) =
+            (json!({"milliseconds": milliseconds}), json!({"progressToken": 1}));
+        self.rpc(
+            "tools/call",
+            json!({"name": "greedy_sleep", "arguments": arguments, "_meta": meta}),
+        )
     }
 }
 
@@ -150,7 +154,8 @@ fn an_oversized_or_slow_request_is_cut_off_while_others_are_served() {
     let declared = server.echo().header("Content-Length", &(17 << 20).to_string());
     assert_has(&declared.send().is(413).text(), "16 MiB");
     server.echo().header("Cookie", &"x".repeat(70_000)).send().is(431);
-    let padded = format!("{}{}", " ".repeat(15 << 20), r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#);
+    let padded =
+        format!("{}{}", " ".repeat(15 << 20), r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#);
     assert_eq!(server.echo().body(padded).send().is(200).json()["result"], json!({}));
     assert!((400..500).contains(&server.echo().body("{").send().status));
     assert_echoed(server.echo());

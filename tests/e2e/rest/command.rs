@@ -86,6 +86,7 @@ fn the_browser_is_given_a_private_file_in_place_of_the_token() {
     assert_lacks(&arguments, &server.token);
     let page = Path::new(arguments.trim());
     assert_has(&fs::read_to_string(page).unwrap(), &server.first_line);
+    assert!(page.starts_with(&scratch.home), "a grant could reach {page:?}");
     assert_eq!(page.metadata().unwrap().permissions().mode() & 0o077, 0);
 
     let port = server.address.rsplit(':').next().unwrap();

@@ -28,6 +28,8 @@ impl Remove {
             return Ok(Exit::ConsentNeeded);
         }
         if purge { host.purge(&id).await } else { host.remove(&id) }?;
-        context.print(&json!({"id": id, "purged": purge}), |_| say!("{}", wording::removed(&id, purge)))
+        context.print(&json!({"id": id, "purged": purge}), |_| {
+            say!("{}", wording::removed(&id, purge))
+        })
     }
 }

@@ -41,7 +41,10 @@ fn host_name(text: &str) -> Result<String, &'static str> {
     }
 }
 
-pub async fn run(context: &Context, Serve { agent, http, allow_host }: Serve) -> anyhow::Result<Exit> {
+pub async fn run(
+    context: &Context,
+    Serve { agent, http, allow_host }: Serve,
+) -> anyhow::Result<Exit> {
     let limit = getrlimit(Resource::Nofile);
     if limit.current.is_some_and(|current| current < OPEN_FILES) {
         // With fewer, a busy server fails single calls and is otherwise fine.
@@ -85,7 +88,10 @@ async fn over_http(
         terminal::json(&serde_json::json!({"url": url, "token": new_token}).to_string())?;
     } else {
         let header = new_token.map(|token| format!("Authorization: Bearer {token}"));
-        [url].iter().chain(&header).try_for_each(|line| terminal::write_line(io::stdout(), line))?;
+        [url]
+            .iter()
+            .chain(&header)
+            .try_for_each(|line| terminal::write_line(io::stdout(), line))?;
     }
     if !address.ip().is_loopback() {
         note!("warning: other machines can connect, and nothing is encrypted; put TLS in front");

@@ -1,5 +1,6 @@
 use std::io::{self, Write};
 use std::net::Ipv4Addr;
+use std::path::Path;
 
 use anyhow::Context as _;
 use plugpen_host::{Host, Usage};
@@ -29,6 +30,7 @@ impl Web {
         let mut options = context.options(Usage::OneCall)?;
         options.session.get_or_insert_with(|| DEFAULT_SESSION.into());
         options.downloads = None;
+        let home = std::path::absolute(&options.home)?;
         let (host, token) = (Host::open(options)?, Token::random()?);
         let listener =
             TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).await.with_context(|| {
@@ -38,7 +40,7 @@ impl Web {
         let url = format!("http://{}/?token={}", listener.local_addr()?, token.reveal());
         terminal::write_line(io::stdout(), &url)?;
         note!("Whoever has this address can manage your plugins. Ctrl-C stops it.");
-        let _page = (!self.no_open).then(|| open_privately(&url)).and_then(|opened| {
+        let _page = (!self.no_open).then(|| open_privately(&url, &home)).and_then(|opened| {
             opened.inspect_err(|error| note!("warning: no browser was opened: {error}")).ok()
         });
         let served = plugpen_server::serve_web(host.clone(), listener, token, stop).await;
@@ -47,9 +49,9 @@ impl Web {
     }
 }
 
-/// A command line is public, so the browser is given a file of the user's own that leads to `url`.
-fn open_privately(url: &str) -> io::Result<NamedTempFile> {
-    let mut page = tempfile::Builder::new().prefix("plugpen-").suffix(".html").tempfile()?;
+/// A command line is public, so the browser is given a file that leads to `url`. No grant reaches `home`.
+fn open_privately(url: &str, home: &Path) -> io::Result<NamedTempFile> {
+    let mut page = tempfile::Builder::new().prefix("web-").suffix(".html").tempfile_in(home)?;
     write!(
         page,
         r#"<!doctype html><meta http-equiv="refresh" content="0;url={url}"><a href="{url}">Open plugpen</a>"#

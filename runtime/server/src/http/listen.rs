@@ -35,7 +35,11 @@ const CLOSE: HeaderValue = HeaderValue::from_static("close");
 
 impl Site {
     /// Serves until `stop`, and then until the requests under way have been answered.
-    pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) -> io::Result<()> {
+    pub async fn serve(
+        self,
+        listener: TcpListener,
+        stop: impl Future<Output = ()>,
+    ) -> io::Result<()> {
         let (site, mut stop) = (Arc::new(self), pin!(stop));
         let (stopping, mut connections) = (watch::Sender::new(false), JoinSet::new());
         let converse = |stream| site.clone().converse(stream, stopping.subscribe());

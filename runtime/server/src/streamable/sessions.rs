@@ -94,9 +94,11 @@ impl Sessions {
         let host = self.host().for_session(name).map_err(|error| invalid(&error))?;
         if named.len() >= MAX_SESSIONS {
             let idle = named.iter().filter(|(_, known)| !known.is_in_use());
-            let oldest = idle.min_by_key(|(_, known)| known.last_used).map(|(name, _)| name.clone());
+            let oldest =
+                idle.min_by_key(|(_, known)| known.last_used).map(|(name, _)| name.clone());
             let oldest = oldest.and_then(|name| named.remove(&name)).ok_or_else(|| {
-                let message = format!("{MAX_SESSIONS} sessions, the fixed limit, are in use; retry");
+                let message =
+                    format!("{MAX_SESSIONS} sessions, the fixed limit, are in use; retry");
                 Refusal::new(StatusCode::SERVICE_UNAVAILABLE, message)
             })?;
             tokio::spawn(oldest.close());

@@ -106,7 +106,8 @@ impl Load<'_> {
         let times = thread::scope(|scope| {
             let calling = |stream| scope.spawn(move || self.call_until(stream, start + ROUND));
             let callers: Vec<_> = streams.into_iter().map(calling).collect();
-            let ended = callers.into_iter().map(|it| it.join().map_err(|_| anyhow!("it panicked"))?);
+            let ended =
+                callers.into_iter().map(|it| it.join().map_err(|_| anyhow!("it panicked"))?);
             ended.collect::<Result<Vec<_>>>()
         })?;
         let (elapsed, mut times) = (start.elapsed(), times.concat());
