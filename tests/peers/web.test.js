@@ -207,7 +207,7 @@ it("keeps markup and escape sequences as text, from the marketplace to the log",
   const icon = '<svg xmlns="http://www.w3.org/2000/svg" width="8" height="8" onload="alert(1)"><script>alert(2)</script></svg>';
   const description = `${MARKUP}\u001B[2J\u202Eend`;
   const manifest = { name: "loud", description, icon: "./icon.svg", interface: { displayName: "<h1>Loud</h1>" } };
-  const others = Array.from({ length: 500 }, (_, number) => ({ id: `quiet-${number}`, source: `./quiet-${number}` }));
+  const others = Array.from({ length: 500 }, (_, number) => ({ id: `quiet-${number}`, source: "./loud" }));
   write("market", { "marketplace.json": { plugins: [...others, { id: "loud", description, source: "./loud" }] }, "loud/kimi.plugin.json": manifest, "loud/icon.svg": icon });
   await visit("marketplace");
   await sees("1–50 of 501");
@@ -217,11 +217,11 @@ it("keeps markup and escape sequences as text, from the marketplace to the log",
   await sees(MARKUP, dialog);
   await confirm("Install");
   await page.getByRole("heading", { name: "<h1>Loud</h1>" }).waitFor();
-  await sees(`${MARKUP}\\u{1b}[2J`);
+  await sees(`${MARKUP}[2Jend`);
   assert.doesNotMatch(await main.textContent(), /\u202E/);
   assert.match(await main.locator("img").getAttribute("src"), /^data:image\/svg/);
   await visit("plugins/desk/log");
-  await sees(MARKUP);
+  await sees(`${MARKUP}\\u{1b}[31m`);
   assert.equal(await main.locator("img").count(), 0);
 });
 

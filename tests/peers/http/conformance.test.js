@@ -17,7 +17,7 @@ const SUITE = fileURLToPath(import.meta.resolve("@modelcontextprotocol/conforman
 const env = { PLUGPEN_HOME: resolve("../conformance-home") };
 
 function install(name, skills = {}) {
-  const server = { command: process.execPath, args: [beside("conformance-tools.js"), name] };
+  const server = { command: "node", args: [beside("conformance-tools.js"), name] };
   const manifest = { name, version: "1.0.0", mcpServers: { tools: server } };
   const files = { "kimi.plugin.json": JSON.stringify(manifest) };
   for (const [skill, text] of Object.entries(skills)) {

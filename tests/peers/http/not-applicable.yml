@@ -3,6 +3,8 @@ server:
   # No logging capability is offered: what a plugin logs goes to `plugpen logs`, never to a client.
   - logging-set-level
   - tools-call-with-logging
+  # No completions are offered: a prompt's arguments are free text.
+  - completion-complete
   # A plugin may not use the client's model or question its user, so the server asks nothing.
   - tools-call-sampling
   - tools-call-elicitation

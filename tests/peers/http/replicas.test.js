@@ -12,8 +12,8 @@ import { setTimeout } from "node:timers/promises";
 
 import { plugpen, serveHttp } from "./serve.js";
 
-const { NGINX } = process.env;
-assert(NGINX, "run this with `make test-peers`");
+const { NGINX_PROGRAM } = process.env;
+assert(NGINX_PROGRAM, "run this with `make test-peers`");
 
 const PLUGPEN_TOKEN = randomBytes(32).toString("hex");
 const team = resolve("../team");
@@ -50,7 +50,7 @@ async function startNginx(replicas) {
   const configuration = `daemon off; master_process off; pid pid; events {}
     http { access_log off; ${paths.join(" ")} ${shown} }`;
   writeFileSync(join(folder, "nginx.conf"), configuration);
-  const child = spawn(NGINX, ["-p", folder, "-c", "nginx.conf", "-e", "errors"], { stdio: "inherit" });
+  const child = spawn(NGINX_PROGRAM, ["-p", folder, "-c", "nginx.conf", "-e", "errors"], { stdio: "inherit" });
   const url = `http://127.0.0.1:${port}`;
   while (!(await fetch(`${url}/health`, replicas[0]).catch(() => {}))?.ok) {
     assert.equal(child.exitCode, null);
