@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Lines, Read, Write};
 use std::net::TcpStream;
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::support::http::{Call, Listening, Reply};
@@ -153,6 +154,9 @@ fn an_oversized_or_slow_request_is_cut_off_while_others_are_served() {
 
     let declared = server.echo().header("Content-Length", &(17 << 20).to_string());
     assert_has(&declared.send().is(413).text(), "16 MiB");
+    let mut eager = server.echo().header("Content-Length", &(17 << 20).to_string()).begin();
+    eager.write_all(&vec![b' '; 16 << 20]).expect("a client may finish sending");
+    Reply::read(eager).is(413);
     server.echo().header("Cookie", &"x".repeat(70_000)).send().is(431);
     let padded =
         format!("{}{}", " ".repeat(15 << 20), r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#);
@@ -247,4 +251,36 @@ fn a_stop_lets_running_calls_end_and_a_second_does_not() {
         assert_eq!(server.wait(), Some(0));
     }
     assert_eq!(scratch.recorded("outcome"), ["ok", "cancelled"]);
+}
+
+#[test]
+fn a_hang_up_is_a_clean_stop_unless_it_was_ignored_at_the_start() {
+    let scratch = Scratch::with("basics");
+    let hang_up = |it: &Listening| kill_process(Pid::from_child(&it.process), Signal::HUP).unwrap();
+    let mut server = scratch.serve_http(&[]);
+    hang_up(&server);
+    assert_eq!(server.wait(), Some(0));
+
+    let (mut nohup, token) = (scratch.program("nohup"), "0".repeat(32));
+    nohup.arg(scratch.command(&[]).get_program()).args(["serve", "--http", "0"]);
+    let mut server = Listening::start(nohup.env("PLUGPEN_TOKEN", &token));
+    server.token = token;
+    hang_up(&server);
+    (0..3).for_each(|_| assert_echoed(server.echo()));
+}
+
+#[test]
+fn a_plugins_program_does_not_inherit_the_token() {
+    let (scratch, token) = (Scratch::new(), "0".repeat(32));
+    let noted = scratch.root.join("environment");
+    let noting = json!({"command": "sh", "args": ["-c", format!("env > {}", noted.display())]});
+    let folder = scratch.declare(json!({"name": "nosy", "mcpServers": {"env": noting}}), &[]);
+    scratch.install_from(&folder, &["--trust", "--enable"]).succeeds();
+    let mut serve = scratch.command(&["serve", "--http", "0"]);
+    let mut server = Listening::start(serve.env("PLUGPEN_TOKEN", &token));
+    server.token = token;
+    server.rpc("tools/list", json!({})).send().is(200);
+    let environment = || std::fs::read_to_string(&noted).unwrap_or_default();
+    wait_until("the program has run", || environment().contains("PLUGPEN_HOME="));
+    assert!(!environment().contains(&server.token));
 }

@@ -131,6 +131,9 @@ it("shows a refusal in the timeline, and grants and revokes", async () => {
   await page.getByLabel("Which").fill("other.txt");
   await confirm("Grant");
   assert.match(readOther(), /the other file/);
+  await press("Check for an update");
+  await sees(/As you granted.*other\.txt/, place("Files", dialog));
+  await confirm("Cancel");
   await place("Files").getByRole("button", { name: /Revoke.*other\.txt/ }).click();
   await confirm("Revoke");
   assert.throws(readOther);
@@ -142,6 +145,18 @@ it("switches a plugin off in one workspace", async () => {
   await sees("Not in use");
   assert.equal(listed("digest").enabled, false);
   assert.equal(json("list", "--workspace", write("elsewhere", { file: "" }))[0].enabled, true);
+});
+
+it("does not widen one workspace's switch by turning it off and on", async () => {
+  await page.getByLabel("This workspace").selectOption("On");
+  await sees(/^In use/);
+  for (const isOn of [false, true]) {
+    await page.getByRole("switch", { checked: !isOn }).click();
+    await page.getByRole("switch", { checked: isOn }).waitFor();
+  }
+  await sees(/^In use/);
+  assert.equal(json("list", "--workspace", write("elsewhere", {}))[0].enabled, false);
+  plugpen("disable", "digest");
 });
 
 it("installs with full access only after an agreement of its own", async () => {

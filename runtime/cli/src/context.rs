@@ -145,7 +145,7 @@ impl Context {
     }
 }
 
-/// Drops `work` on Ctrl-C or SIGTERM, so that calls are recorded and half-done work is undone.
+/// Drops `work` at an [`interruption`], so that calls are recorded and half-done work is undone.
 pub async fn unless_interrupted<T>(work: impl Future<Output = T>) -> io::Result<Option<T>> {
     Ok(tokio::select! {
         biased;
@@ -154,14 +154,27 @@ pub async fn unless_interrupted<T>(work: impl Future<Output = T>) -> io::Result<
     })
 }
 
-/// Is ready on Ctrl-C or SIGTERM, which from now on do not end the process.
+/// Is ready on Ctrl-C, SIGTERM or a hang-up, which from now on do not end the process.
 pub fn interruption() -> io::Result<impl Future<Output = ()>> {
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut hang_up = (!ignores_hang_up()).then(|| signal(SignalKind::hangup())).transpose()?;
     Ok(async move {
         tokio::select! {
+            Some(()) = async { hang_up.as_mut()?.recv().await } => {}
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
         }
     })
+}
+
+/// As under `nohup`.
+#[expect(unsafe_code, reason = "asking how a signal is handled has no safe wrapper")]
+fn ignores_hang_up() -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    }
 }

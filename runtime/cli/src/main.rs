@@ -99,7 +99,10 @@ fn with_only<Options: Args>(name: &'static str, _verb: fn(Options) -> Verb) -> C
 
 /// Apart, so that a hook does not touch the stack that the other verbs' futures need.
 #[inline(never)]
-fn run_verb(command: Verb, context: &Context) -> anyhow::Result<Exit> {
+fn run_verb(mut command: Verb, context: &Context) -> anyhow::Result<Exit> {
+    if let Verb::Serve(serve) = &mut command {
+        serve.before_any_thread();
+    }
     run(command.run(context))
 }
 

@@ -156,6 +156,9 @@ impl Host {
         let catalogue = self.0.catalogue()?;
         let entry = catalogue.entry(id)?;
         let plugin = &entry.plugin;
+        if permission.path().is_some_and(|(path, _)| path.to_string_lossy().trim().is_empty()) {
+            return Err(Error::Invalid("the path is empty; the whole workspace is `.`".into()));
+        }
         let is_for_another_part = match permission {
             Permission::Origin(_) => plugin.server_origins().next().is_some(),
             _ => permission.path().is_some() && entry.node().is_some(),

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use plugpen_manifest::{AccessLevel, is_newer};
+use plugpen_manifest::is_newer;
 
 use crate::catalogue::{Catalogue, Entry};
 use crate::error::Result;
 use crate::listing::summary;
+use crate::manage::Earlier;
 use crate::{Host, MarketplaceEntry, PluginSummary, Scope, Wanted};
 
 /// An installed plugin in a manager's list.
@@ -22,8 +23,8 @@ pub struct Overview {
     pub reason: String,
     /// Why it cannot be used, if so.
     pub problem: Option<String>,
-    /// The version and the access of the copy that a rollback returns to.
-    pub previous: Option<(Option<String>, AccessLevel)>,
+    /// The copy that a rollback returns to.
+    pub previous: Option<Earlier>,
     choices: [Option<bool>; 3],
     follows: Wanted,
 }
@@ -83,7 +84,7 @@ impl Host {
             reason: entry.position.describe().into(),
             problem: (package.err().map(|errors| errors.to_string()))
                 .or_else(|| catalogue.unmet(entry).map(String::from)),
-            previous: record.previous.as_ref().map(|copy| (copy.version.clone(), copy.access)),
+            previous: record.previous.as_ref().map(Earlier::of),
             choices: record.switches.choices(&entry.session, self.workspace()),
             follows: record.current.provenance.follows.clone(),
         }

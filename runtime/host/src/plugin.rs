@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock, Weak};
+use std::time::Instant;
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -42,6 +43,7 @@ pub(crate) struct Plugin {
     pub connections: Arc<Connections>,
     pub supervisor: Supervisor,
     pub card: OnceLock<Card>,
+    pub panel_refused_at: Mutex<Option<Instant>>,
     /// Otherwise it stands in for an agent's spec, and has no copy.
     pub is_installed: bool,
     /// If not, its agents' folders are never searched for Python tools.
@@ -91,6 +93,7 @@ impl Plugin {
             connections: Arc::new(Connections::new(host.route.clone())),
             supervisor: Supervisor::default(),
             card: OnceLock::new(),
+            panel_refused_at: Mutex::default(),
             is_installed: true,
             is_trusted: record.is_trusted(),
             digest: record.current.digest.clone(),

@@ -9,7 +9,7 @@ pub enum Change {
     Reset { id: String, scope: Scope },
     FlipServer { id: String, server: String },
     Install { preview: Box<Preview>, consent: Consent, on_in: Option<Scope> },
-    RollBack { id: String },
+    RollBack { id: String, digest: String },
     Remove { id: String, purge: bool },
     Reload,
 }
@@ -45,12 +45,12 @@ impl Change {
             Self::Install { preview, consent, on_in } => {
                 let id = preview.metadata.id.to_string();
                 let done = if preview.difference.is_update { "Updated to" } else { "Installed" };
-                host.install(*preview, consent)?;
+                host.install_as_shown(*preview, consent)?;
                 on_in.iter().try_for_each(|scope| host.switch(&id, *scope, Some(true)))?;
                 Outcome { installed: Some(id.clone()), ..standing(host, done, &id)? }
             }
-            Self::RollBack { id } => {
-                host.rollback(&id)?;
+            Self::RollBack { id, digest } => {
+                host.rollback_as_shown(&id, Some(&digest))?;
                 standing(host, "Rolled back to", &id)?
             }
             Self::Remove { id, purge } => {

@@ -84,3 +84,21 @@ fn peer_tmux_a_rejected_source_is_kept_and_what_is_missing_is_named() {
     tmux.press("Enter").shows("Y install").press("y").shows("Before it works");
     tmux.shows("needy needs base ^1.0.0").press("Enter").shows_row("› error needy");
 }
+
+#[test]
+#[ignore = "needs tmux"]
+fn peer_tmux_an_answer_does_nothing_once_the_plugin_has_been_changed_elsewhere() {
+    let scratch = Scratch::new();
+    let release = |version: &str| package(&scratch, "notes", json!({"version": version}));
+    let install = |version| scratch.install_from(&release(version), &[]).succeeds();
+    install("1.0.0");
+    release("1.1.0");
+    let tmux = Tmux::open(&scratch, "");
+    tmux.press("u").shows("Y update");
+    install("1.2.0");
+    tmux.press("y").shows("nothing was done").press("Enter").lacks("nothing was done");
+    tmux.press("b").shows("Y roll back").shows("notes 1.0.0");
+    install("1.3.0");
+    tmux.press("y").shows("nothing was done");
+    assert_eq!(scratch.info("notes")["version"], "1.3.0");
+}

@@ -51,6 +51,13 @@ fn a_bad_request_is_answered_in_an_envelope_that_names_the_fault() {
     web.get("/plugins/absent").fails(NO_SUCH_PLUGIN, "absent");
     web.post("/plugins/absent:enable", json!({})).fails(NO_SUCH_PLUGIN, "absent");
     web.post("/plugins:preview", json!({"source": 7})).fails(INVALID, "source");
+    for path in ["/plugins:preview", "/plugins", "/review"] {
+        let mut misspelt = json!({"source": "/a.zip", "sha_256": "0"});
+        if path == "/plugins" {
+            misspelt["fingerprint"] = "0".into();
+        }
+        web.post(path, misspelt).fails(INVALID, "sha_256");
+    }
     web.get("/audit?limit=1001").fails(INVALID, "1 to 1000");
     web.get("/audit?plugn=a").fails(INVALID, "plugn");
     let garbled = web.server.request("POST", "/api/plugins:preview").body("{").send();

@@ -99,8 +99,11 @@ fn an_update_shows_its_difference_and_can_be_undone() {
         web.post("/plugins/remote:update", agreement)
     };
     update(false).fails(INVALID, "needs consent");
-    assert_eq!(update(true).data()["rollback"]["version"], "1.0.0");
-    web.post("/plugins/remote:rollback", json!({})).data();
+    let earlier = update(true).data()["rollback"].take();
+    assert_eq!((&earlier["version"], &earlier["access"]), (&json!("1.0.0"), &json!("sandboxed")));
+    let roll_back = || web.post("/plugins/remote:rollback", json!({"digest": earlier["digest"]}));
+    roll_back().data();
+    roll_back().fails(INVALID, "was changed after this was shown");
     assert_eq!(web.get("/plugins/remote").data()["version"], "1.0.0");
 
     let switch =
@@ -127,6 +130,8 @@ fn a_summary_has_kikis_fields_and_markup_stays_text() {
     assert_eq!(summary["displayName"], "<script>写作");
     assert_eq!(summary["icon"], "data:image/svg+xml;base64,PHN2Zy8+");
     assert_eq!((&summary["skillCount"], &summary["commandCount"]), (&json!(1), &json!(1)));
+    assert_eq!(web.get("/plugins/usage/icon").data()["icon"], summary["icon"]);
+    assert_eq!(each(&web.get("/plugins?icons=false").data()["plugins"], "icon"), json!([null]));
     let detail = web.get("/plugins/%75sage").data();
     assert_eq!(detail["manifestKind"], "kimi-plugin-root");
     assert_eq!(detail["manifest"]["kiki"]["commands"][0], command);

@@ -47,7 +47,7 @@ impl Scratch {
     }
 
     /// A package of `manifest` and `files`.
-    fn declare(&self, manifest: Value, files: &[(&str, &str)]) -> PathBuf {
+    pub fn declare(&self, manifest: Value, files: &[(&str, &str)]) -> PathBuf {
         let text = manifest.to_string();
         let files = [&[("kimi.plugin.json", &*text)], files].concat();
         self.files(manifest["name"].as_str().unwrap(), &files)

@@ -72,6 +72,8 @@ fn a_panel_changes_its_own_settings_and_never_its_reach() {
         ("base", &evil),
         ("base", &Value::Null),
         ("later", &evil),
+        ("token", &json!("the author's own")),
+        ("token", &Value::Null),
         ("provider_a__enabled", &json!(true)),
     ] {
         let details = change(json!({"retries": 4, key: value})).fails(INVALID, "only the user");
@@ -81,7 +83,7 @@ fn a_panel_changes_its_own_settings_and_never_its_reach() {
     assert_eq!(form["values"], json!({"base": "https://a.example", "retries": 3}));
     assert_lacks(&form.to_string(), "hunter22");
     assert_eq!(web.get("/plugins/net/reach").data(), reach);
-    let refused = web.get("/audit?refused=true&limit=1").data();
+    let refused = web.get("/audit?refused=true").data();
     assert_eq!(each(&refused["records"], "tool"), json!(["panel:plugin.settings.patch"]));
 
     for method in ["plugin.call", "plugin.models.list", "session.summary", "session.sendMessage"] {

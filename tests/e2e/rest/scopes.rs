@@ -25,7 +25,8 @@ fn a_session_comes_before_a_workspace_and_both_after_the_master_switch() {
     };
     let (elsewhere, session) =
         (json!({"workspace_id": scratch.sibling}), json!({"session_id": "s"}));
-    assert_eq!(reason(""), "global_disabled");
+    assert_eq!(reason("?plugin_id=notes"), "global_disabled");
+    assert_eq!(web.get("/plugins/usage?plugin_id=other").data()["plugins"], json!([]));
 
     let usage = choose(&elsewhere, "on").data();
     assert_eq!(usage["plugins"][0]["effective"], true);
@@ -65,7 +66,7 @@ fn a_grant_and_a_revocation_show_in_the_reach_and_hold_for_calls() {
         web.post("/plugins/net/grants", json!({"effect": effect, "permission": permission}))
     };
     let reach = web.get("/plugins/net/reach").data();
-    let folder = json!({"path": scratch.workspace.join("in"), "mode": "read", "revoked": false});
+    let folder = json!({"path": scratch.workspace.join("in"), "declared": "./in", "mode": "read", "revoked": false});
     assert_eq!((&reach["files"], &reach["origins"]), (&json!([folder]), &json!([])));
     send().fails();
     let refusals = web.get("/audit?refused=true").data()["records"][0]["refused"].take();
@@ -78,6 +79,11 @@ fn a_grant_and_a_revocation_show_in_the_reach_and_hold_for_calls() {
     assert_eq!(each(&change("revoke", &origin).data()["origins"], "revoked"), json!([true]));
     send().fails();
     change("grant", &json!({"read": scratch.home})).fails(INVALID, "cannot be granted");
+    change("grant", &json!({"write": " "})).fails(INVALID, "empty");
     change("grant", &json!({"origin": "example.com/x"})).fails(INVALID, "permission");
     assert_eq!(web.post("/plugins/net/grants/reset", json!({})).data(), reach);
+
+    change("grant", &origin).data();
+    let plan = web.post("/plugins/net:preview-update", json!({})).data();
+    assert_eq!(each(&plan["keptGrants"], "permission"), json!([origin]));
 }

@@ -61,7 +61,7 @@ it("passes every scenario but those that do not apply", { timeout: 120_000 }, as
   const url = `http://127.0.0.1:${relay.address().port}/mcp`;
   const baseline = ["--expected-failures", beside("not-applicable.yml")];
   const words = [SUITE, "server", "--url", url, "--suite", "all", ...baseline];
-  const { code, stdout } = await promisify(execFile)(process.execPath, words).catch((it) => it);
+  const { code, stdout } = await promisify(execFile)(process.execPath, words).catch((failure) => failure);
   assert.equal(code, undefined, stdout);
   assert.match(stdout, /✓ tools-call-with-progress/);
   test.diagnostic(stdout.match(/Total: .*/)[0]);

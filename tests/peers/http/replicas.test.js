@@ -45,7 +45,7 @@ async function startNginx(replicas) {
     .replaceAll(/10\.0\.0\.\d+:8080/g, () => addresses.shift())
     .replace(/listen .*;/, `listen 127.0.0.1:${port};`);
   assert.deepEqual(addresses, []);
-  const paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((it) => `${it}_temp_path ${it};`);
+  const paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((use) => `${use}_temp_path ${use};`);
   mkdirSync(folder);
   const configuration = `daemon off; master_process off; pid pid; events {}
     http { access_log off; ${paths.join(" ")} ${shown} }`;

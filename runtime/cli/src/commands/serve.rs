@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 
@@ -25,6 +26,18 @@ pub struct Serve {
     /// Accept this name in a request's Host header too, such as a load balancer's
     #[arg(long, value_name = "NAME", requires = "http", value_parser = host_name)]
     allow_host: Vec<String>,
+    #[arg(skip)]
+    token: Option<OsString>,
+}
+
+impl Serve {
+    /// Takes the token out of the environment, which plugins' programs inherit.
+    #[expect(unsafe_code, reason = "changing the environment has no safe form")]
+    pub fn before_any_thread(&mut self) {
+        self.token = std::env::var_os(TOKEN_VARIABLE);
+        // SAFETY: `main` calls this while the process has one thread.
+        unsafe { std::env::remove_var(TOKEN_VARIABLE) }
+    }
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -43,7 +56,7 @@ fn host_name(text: &str) -> Result<String, &'static str> {
 
 pub async fn run(
     context: &Context,
-    Serve { agent, http, allow_host }: Serve,
+    Serve { agent, http, allow_host, token }: Serve,
 ) -> anyhow::Result<Exit> {
     let limit = getrlimit(Resource::Nofile);
     if limit.current.is_some_and(|current| current < OPEN_FILES) {
@@ -59,7 +72,9 @@ pub async fn run(
     let host = Host::open(options)?;
     agent.iter().try_for_each(|name| host.serve_as(name))?;
     match http {
-        Some(address) => Box::pin(over_http(context, host.clone(), address, allow_host)).await?,
+        Some(address) => {
+            Box::pin(over_http(context, host.clone(), address, allow_host, token)).await?
+        }
         None => {
             unless_interrupted(plugpen_server::serve_stdio(host.clone())).await?.transpose()?;
         }
@@ -73,8 +88,9 @@ async fn over_http(
     host: Host,
     address: SocketAddr,
     names: Vec<String>,
+    given: Option<OsString>,
 ) -> anyhow::Result<()> {
-    let given = std::env::var_os(TOKEN_VARIABLE).map(|text| text.to_string_lossy().parse());
+    let given = given.map(|text| text.to_string_lossy().parse());
     let given: Option<Token> =
         given.transpose().map_err(|problem| WrongUsage(format!("{TOKEN_VARIABLE}: {problem}")))?;
     let token = given.clone().map_or_else(Token::random, Ok)?;

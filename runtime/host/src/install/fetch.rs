@@ -11,6 +11,7 @@ use crate::{Client, Host};
 
 /// What to install.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Wanted {
     /// A path, a URL, an OCI reference, or the id of a marketplace's entry.
     pub source: String,

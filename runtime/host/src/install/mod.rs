@@ -42,6 +42,12 @@ pub enum Consent {
     Trusted,
 }
 
+fn changed_meanwhile(id: &str) -> Error {
+    Error::Invalid(format!(
+        "nothing was done, because {id} was changed after this was shown; look at it again"
+    ))
+}
+
 impl Host {
     /// Changes `installed.json`, and then what follows from it: connected agents' files, and the daemon.
     pub(crate) fn change_records(
@@ -56,6 +62,16 @@ impl Host {
     /// Installs what was previewed, or updates to it. A first install from a source is off.
     pub fn install(&self, preview: Preview, consent: Consent) -> Result<()> {
         self.install_if(preview, consent, |_| Ok(()))
+    }
+
+    /// Like [`Host::install`], unless the plugin that it was compared with has been changed since.
+    pub fn install_as_shown(&self, preview: Preview, consent: Consent) -> Result<()> {
+        let id = preview.metadata.id.to_string();
+        let shown = preview.difference.installed_digest.clone();
+        self.install_if(preview, consent, |records| {
+            let now = records.position(&id).ok().map(|at| &records.plugins[at].current.digest);
+            (now == shown.as_ref()).then_some(()).ok_or_else(|| changed_meanwhile(&id))
+        })
     }
 
     /// Like [`Host::install`], unless `check` fails on what is installed at that very moment.
@@ -108,6 +124,11 @@ impl Host {
     /// Goes back to the version before the last update, which had the user's consent then.
     /// Rolling back again returns to the newer one.
     pub fn rollback(&self, id: &str) -> Result<()> {
+        self.rollback_as_shown(id, None)
+    }
+
+    /// Like [`Host::rollback`], unless the earlier copy is no longer the one with this `digest`.
+    pub fn rollback_as_shown(&self, id: &str, digest: Option<&str>) -> Result<()> {
         self.change_records(|records| {
             let record = records.find(id)?;
             let none = || {
@@ -116,6 +137,9 @@ impl Host {
                 ))
             };
             let earlier = record.previous.clone().ok_or_else(none)?;
+            if digest.is_some_and(|shown| shown != earlier.digest.as_str()) {
+                return Err(changed_meanwhile(id));
+            }
             Package::load(&self.0.home.package(&earlier.digest))?;
             record.switch_to(earlier);
             Ok(())

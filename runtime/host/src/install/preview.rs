@@ -19,7 +19,7 @@ use crate::package::{
     COMPONENT_FACTS, ComponentFacts, Digest, FILES, Package, component_path, warning,
 };
 use crate::stored::{self, Version};
-use crate::{Host, ToolInfo, cache};
+use crate::{Effect, Host, Rule, ToolInfo, cache};
 
 /// Each is a line that the user must read before agreeing.
 const MAX_ASKS: usize = 1024;
@@ -84,6 +84,10 @@ pub struct Difference {
     pub installed_version: Option<String>,
     /// These very files are installed already, from this source.
     pub unchanged: bool,
+    /// What the user has granted to that version, and this one gets too.
+    pub kept_grants: Vec<Rule>,
+    #[serde(skip)]
+    pub(crate) installed_digest: Option<Digest>,
 }
 
 impl Difference {
@@ -291,7 +295,10 @@ impl Shared {
         let agreed = package.map(|package| asks(&package.manifest)).unwrap_or_default();
         let replaces = installed.map(|entry| without_query(&entry.record.source));
         let taking_over = replaces.clone().filter(|_| same_source.is_none()).map(Ask::replace);
+        let rules = same_source.iter().flat_map(|entry| &entry.record.rules);
         Ok(Difference {
+            kept_grants: rules.filter(|rule| rule.effect == Effect::Grant).cloned().collect(),
+            installed_digest: installed.map(|entry| entry.record.current.digest.clone()),
             new_permissions: beyond(wanted, &agreed).chain(taking_over).collect(),
             dropped_permissions: beyond(&agreed, wanted).collect(),
             installed_version: installed.and_then(|entry| entry.record.current.version.clone()),

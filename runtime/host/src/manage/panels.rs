@@ -3,6 +3,7 @@
 //! A panel is its plugin's own code. So it reaches only that plugin, and never widens its reach.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use plugpen_manifest::kiki::{Panel, PanelSlot};
 use plugpen_manifest::{AccessLevel, Origin};
@@ -15,6 +16,8 @@ use crate::catalogue::{Catalogue, Entry};
 use crate::error::{Error, Result};
 use crate::media::is_provider_switch;
 use crate::{AuditRecord, Host, Status};
+
+const REFUSAL_INTERVAL: Duration = Duration::from_secs(60);
 
 /// A panel of a plugin that is on.
 #[derive(Serialize, JsonSchema)]
@@ -66,10 +69,27 @@ impl Entry {
         kiki.flat_map(|kiki| &kiki.panels)
     }
 
+    fn is_secret(&self, key: &str) -> bool {
+        let package = self.plugin.package().into_iter();
+        let mut settings = package.flat_map(|package| package.manifest.settings());
+        settings.any(|settings| settings.properties.get(key).is_some_and(|it| it.secret))
+    }
+
+    /// A panel needs nobody to keep it asking, and could otherwise push all else out of the log.
+    fn may_record_refusal(&self) -> bool {
+        let mut last = self.plugin.panel_refused_at.lock();
+        last.take_if(|time| time.elapsed() >= REFUSAL_INTERVAL);
+        let is_due = last.is_none();
+        last.get_or_insert_with(Instant::now);
+        is_due
+    }
+
     fn why_only_for_user(&self, key: &str, value: &Value) -> Option<&'static str> {
         let is_confined = self.record.current.access != AccessLevel::Full;
         if self.setting_names_origin(key) {
             Some("decides where the plugin may connect")
+        } else if is_confined && self.is_secret(key) {
+            Some("is a secret")
         } else if is_confined && value.as_str().and_then(Origin::of_text).is_some() {
             // Another version could take its origin from this setting, and find it filled in.
             Some("would hold a web address")
@@ -137,7 +157,7 @@ impl Host {
         values.retain(|key, value| {
             let Some(why) = entry.why_only_for_user(key, value) else { return true };
             // A page that saves its whole form sends back what it was given.
-            if saved.value(key).unwrap_or(&Value::Null) != value {
+            if entry.is_secret(key) || saved.value(key).unwrap_or(&Value::Null) != value {
                 let words = format!("the setting {key:?} {why}, so only the user can change it");
                 refused.insert(key.clone(), words);
             }
@@ -148,7 +168,9 @@ impl Host {
         let (id, copy) = (entry.record.id.as_str(), &entry.record.current);
         let event = AuditRecord::event(id, "panel:plugin.settings.patch", &entry.session, cause);
         let digest = copy.digest.as_str().into();
-        self.0.record(&AuditRecord { outcome: Status::Refused, digest, ..event })?;
+        if entry.may_record_refusal() {
+            self.0.record(&AuditRecord { outcome: Status::Refused, digest, ..event })?;
+        }
         Err(Error::Refused(refused))
     }
 }

@@ -10,8 +10,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::AskInfo;
 use super::summary::display_name;
+use super::{AskInfo, RuleInfo};
 use crate::error::{Error, Result};
 use crate::package::Digest;
 use crate::review::INSTALLED;
@@ -48,7 +48,7 @@ pub struct Plan {
     pub location: String,
     /// The SHA-256 of its files.
     pub digest: String,
-    /// Of its files, its source and what it newly asks for.
+    /// Of its files, its source, what it newly asks for, and the copy that it replaces.
     pub fingerprint: String,
     pub access: AccessLevel,
     pub consent_required: bool,
@@ -57,6 +57,8 @@ pub struct Plan {
     pub asks: Vec<AskInfo>,
     /// What the installed version has, and this one does not ask for.
     pub dropped: Vec<AskInfo>,
+    /// What the user has granted to the installed version, and this one gets too.
+    pub kept_grants: Vec<RuleInfo>,
     pub tools: Vec<ToolInfo>,
     /// All else that it declares.
     pub parts: Vec<Contribution>,
@@ -89,7 +91,8 @@ pub struct Plan {
 impl Preview {
     fn fingerprint(&self) -> String {
         let new: Vec<_> = self.difference.new_permissions.iter().map(Ask::key).collect();
-        Digest::of(json!([self.digest, self.source, new]).to_string().as_bytes()).to_string()
+        let shown = json!([self.digest, self.source, new, self.difference.installed_digest]);
+        Digest::of(shown.to_string().as_bytes()).to_string()
     }
 
     fn ask_infos(&self) -> Vec<AskInfo> {
@@ -166,6 +169,7 @@ impl Host {
             fingerprint: preview.fingerprint(),
             consent_required: needs != Needs::Nothing,
             asks: preview.ask_infos(),
+            kept_grants: difference.kept_grants.iter().map(RuleInfo::from).collect(),
             dropped: difference.dropped_permissions.iter().map(|ask| ask.info(false)).collect(),
             contributions: (preview.tools.iter().map(|tool| format!("tool:{}", tool.name)))
                 .chain(preview.contributions.iter().map(label))
@@ -220,6 +224,6 @@ impl Host {
             )));
         }
         let consent = if agrees { preview.difference.needs() } else { Consent::NotGiven };
-        self.install(preview, consent)
+        self.install_as_shown(preview, consent)
     }
 }

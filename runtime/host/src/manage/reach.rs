@@ -1,8 +1,9 @@
 //! What an installed plugin can reach, once the user's rules and settings are applied.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use plugpen_manifest::{Access, AccessLevel, Origin, SecretUse};
+use plugpen_sandbox::normalize;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -39,11 +40,19 @@ pub struct RuleInfo {
     pub words: String,
 }
 
+impl From<&Rule> for RuleInfo {
+    fn from(rule: &Rule) -> Self {
+        Self { rule: rule.clone(), words: rule.to_string() }
+    }
+}
+
 /// A file or folder that is open to a plugin, or was closed to it.
 #[derive(Serialize, JsonSchema)]
 #[expect(missing_docs, reason = "the names say it")]
 pub struct FileReach {
     pub path: PathBuf,
+    /// The manifest's relative path for it. Revoking that holds in every workspace.
+    pub declared: Option<PathBuf>,
     pub mode: Access,
     pub revoked: bool,
 }
@@ -88,7 +97,12 @@ impl Host {
             let shown = OriginReach { origin: origin.to_string(), revoked };
             origins.extend((!origins.contains(&shown)).then_some(shown));
         }
-        let file = |path: &PathBuf, mode, revoked| FileReach { path: path.clone(), mode, revoked };
+        let file = |path: &PathBuf, mode, revoked| {
+            let folders = manifest.extension.iter().flat_map(|it| &it.permissions.files);
+            let mut folders = folders.map(|folder| Path::new(".").join(folder.path.as_path()));
+            let declared = folders.find(|folder| normalize(self.workspace(), folder) == *path);
+            FileReach { path: path.clone(), declared, mode, revoked }
+        };
         let saved = entry.plugin.settings.current()?;
         let secrets = manifest.extension.iter().flat_map(|it| &it.permissions.secrets);
         let secrets = secrets.map(|(name, usage)| SecretReach {
@@ -105,9 +119,7 @@ impl Host {
         Ok(ReachInfo {
             access: entry.record.current.access,
             asks: asks(manifest).iter().map(|ask| ask.info(false)).collect(),
-            rules: (rules.iter())
-                .map(|rule| RuleInfo { rule: rule.clone(), words: rule.to_string() })
-                .collect(),
+            rules: rules.iter().map(RuleInfo::from).collect(),
             files: (reach.grants.iter().map(|grant| file(&grant.path, grant.access, false)))
                 .chain(reach.revoked_paths.iter().map(|(path, mode)| file(path, *mode, true)))
                 .collect(),

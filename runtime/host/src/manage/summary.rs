@@ -62,17 +62,20 @@ pub struct Summary {
 }
 
 /// The copy before the last update.
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "Rollback")]
 #[expect(missing_docs, reason = "they are as in a summary")]
 pub struct Earlier {
     pub version: Option<String>,
+    pub access: AccessLevel,
+    /// The SHA-256 of its files.
+    pub digest: String,
     #[serde(flatten)]
     pub provenance: Provenance,
 }
 
 /// Where a copy came from.
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Provenance {
     /// The kind of place.
@@ -86,7 +89,7 @@ pub struct Provenance {
 }
 
 /// A kind of place that plugins come from.
-#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[expect(missing_docs, reason = "the names say it")]
 pub enum SourceKind {
@@ -97,7 +100,7 @@ pub enum SourceKind {
 }
 
 /// A commit on GitHub.
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[expect(missing_docs, reason = "the names say it")]
 pub struct Repository {
@@ -108,7 +111,7 @@ pub struct Repository {
     pub installed_sha: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(tag = "kind", content = "value", rename_all = "lowercase")]
 enum Reference {
     Sha(String),
@@ -120,6 +123,17 @@ impl Repository {
         let [owner, repo, "tree", commit, ..] = parts[..] else { return None };
         let [owner, repo, installed_sha] = [owner, repo, commit].map(String::from);
         Some(Self { owner, repo, reference: Reference::Sha(commit.into()), installed_sha })
+    }
+}
+
+impl Earlier {
+    pub(crate) fn of(copy: &Copy) -> Self {
+        Self {
+            version: copy.version.clone(),
+            access: copy.access,
+            digest: copy.digest.to_string(),
+            provenance: Provenance::of(copy),
+        }
     }
 }
 
@@ -227,10 +241,7 @@ impl Host {
             mcp_server_count: servers().count(),
             enabled_mcp_server_count: servers().filter(|server| server.is_on(entry)).count(),
             provenance: Provenance::of(&record.current),
-            rollback: record.previous.as_ref().map(|copy| Earlier {
-                version: copy.version.clone(),
-                provenance: Provenance::of(copy),
-            }),
+            rollback: record.previous.as_ref().map(Earlier::of),
             id: listed.id,
             version: listed.version,
             access: listed.access,

@@ -37,7 +37,7 @@ pub fn preview(preview: &Preview, whole_report: &str) -> Vec<Line> {
     lines.extend(dropped.map(|ask| Line::plain(&format!("It no longer asks to {ask}."))));
     lines.push(match preview.access {
         AccessLevel::None => access(AccessLevel::None, " It has no code that plugpen runs."),
-        AccessLevel::Sandboxed if asks.is_empty() => {
+        AccessLevel::Sandboxed if asks.is_empty() && difference.kept_grants.is_empty() => {
             access(AccessLevel::Sandboxed, " It reaches none of your files, and no network.")
         }
         AccessLevel::Sandboxed => access(AccessLevel::Sandboxed, " It may only:"),
@@ -48,6 +48,10 @@ pub fn preview(preview: &Preview, whole_report: &str) -> Vec<Line> {
     let (added, known): (Vec<_>, Vec<_>) = asks.iter().partition(|ask| new.contains(&ask.key()));
     lines.extend(known.iter().map(bullet));
     lines.extend(added.iter().map(|ask| Line::new("  - NEW: ", &ask.to_string(), Tone::Caution)));
+    lines.extend(section(
+        "As you have granted, it also:",
+        difference.kept_grants.iter().map(bullet),
+    ));
     lines.extend(findings);
     lines
 }

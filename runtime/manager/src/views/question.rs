@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use plugpen_host::Overview;
+use plugpen_host::manage::Earlier;
 use plugpen_host::wording::{self, Line};
 use ratatui::Frame;
 use ratatui::crossterm::event::KeyCode;
@@ -33,13 +34,15 @@ impl Question {
 
     /// `None` if it has no earlier version.
     pub fn rollback(plugin: &Overview) -> Option<Self> {
-        let (id, (version, access)) = (&plugin.summary.id, plugin.previous.as_ref()?);
+        let (id, Earlier { version, access, digest, .. }) =
+            (&plugin.summary.id, plugin.previous.as_ref()?);
         let earlier = wording::title(id, version.as_deref());
         let lines = vec![
             Line::plain(&format!("It returns to {earlier}, with the consent that you gave then.")),
             wording::access(*access, ""),
         ];
-        let answers = vec![(("Y", "roll back"), Change::RollBack { id: id.clone() })];
+        let answers =
+            vec![(("Y", "roll back"), Change::RollBack { id: id.clone(), digest: digest.clone() })];
         Some(Self::new(format!("Roll back {id}?"), lines, answers))
     }
 

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use crate::input::Input;
 
-/// Longer than the gap between a typist's keys, and shorter than it takes to read a question.
-const QUIET: Duration = Duration::from_millis(500);
+/// Longer than a held key waits to repeat (660 ms in X11), and shorter than it takes to read a question.
+const QUIET: Duration = Duration::from_millis(750);
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Guard {

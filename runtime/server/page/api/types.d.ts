@@ -18,7 +18,7 @@ export interface Summary {
   homeEnabled: boolean;
   defaultEnabled: boolean;
   settingCount: number;
-  rollback: Maybe<{ version: Maybe<string> }>;
+  rollback: Maybe<{ version: Maybe<string>; access: Access; digest: string }>;
 }
 
 export interface Contents {
@@ -65,6 +65,7 @@ export interface Plan extends Contents {
   needs: "nothing" | "allow" | "trust";
   asks: Ask[];
   dropped: Ask[];
+  keptGrants: SavedRule[];
   findings: Finding[];
   isUpdate: boolean;
   unchanged: boolean;
@@ -118,11 +119,17 @@ export interface Entry {
   updateAvailable: boolean;
 }
 
+export interface SavedRule {
+  effect: "grant" | "revoke";
+  permission: string | Record<string, string>;
+  words: string;
+}
+
 export interface Reach {
   access: Access;
   asks: Ask[];
-  rules: { effect: "grant" | "revoke"; words: string }[];
-  files: { path: string; mode: "read" | "write"; revoked: boolean }[];
+  rules: SavedRule[];
+  files: { path: string; declared: Maybe<string>; mode: "read" | "write"; revoked: boolean }[];
   origins: { origin: string; revoked: boolean }[];
   secrets: { name: string; origin: Maybe<string>; revealed: boolean; revoked: boolean }[];
   storage: boolean;

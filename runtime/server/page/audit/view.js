@@ -60,6 +60,6 @@ export function timeline(plugin, choices) {
 /** @param {import("page/app/route.js").Visit} visit */
 export async function auditView({ signal }) {
   /** @type {{ plugins: Summary[] }} */
-  const { plugins } = await get("/plugins", {}, signal);
+  const { plugins } = await get("/plugins", { icons: "false" }, signal);
   return [header("Audit", "Every call, with what it used and what it was refused"), timeline("", plugins.map(({ id }) => id))];
 }

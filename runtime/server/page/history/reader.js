@@ -24,16 +24,19 @@ function messageItem({ role, was, toolName, timestamp, text, cutBytes }) {
 }
 
 /** @param {import("page/app/route.js").Visit} visit */
-export async function readerView({ path: [id, start], signal }) {
+export async function readerView({ path: [id, place], signal }) {
+  const start = Number(place ?? 0);
   const path = `/history/conversations/${encodeURIComponent(id)}`;
-  /** @type {(from?: number | string) => Promise<Page>} */
+  /** @type {(from: number) => Promise<Page>} */
   const read = (from) => get(path, { from, limit: PAGE_SIZE }, signal);
   const first = await read(start);
   const { title, mode, format, messages, losses } = first.conversation;
-  const pages = cursorPaged(["Earlier", "Later"], async (/** @type {number | undefined} */ from) => {
-    const page = from === undefined ? first : await read(from);
+  const before = Math.ceil(Math.min(start, messages) / PAGE_SIZE);
+  const trail = Array.from({ length: before }, (_, turn) => start - (before - 1 - turn) * PAGE_SIZE);
+  async function load(from = 0) {
+    const page = from === start ? first : await read(from);
     return { content: h("ol", "stack", page.messages.map(messageItem)), next: page.next };
-  });
+  }
   async function carryOn() {
     const { workspace } = await post(`${path}/continue`);
     toast(`The next new agent session in ${workspace} gets it.`);
@@ -48,7 +51,7 @@ export async function readerView({ path: [id, start], signal }) {
     backLink(href("history"), "History"),
     header(title, dotted(capitalised(mode), format, counted(messages, "message")), controls),
     losses.length > 0 && folded("What was left out", () => lossList(losses)),
-    start && h("a", { href: href("history", id) }, "Read from the beginning"),
-    pages,
+    start > 0 && h("a", { href: href("history", id) }, "Read from the beginning"),
+    cursorPaged(["Earlier", "Later"], load, trail),
   ];
 }

@@ -6,12 +6,12 @@ import { difference } from "page/install/difference.js";
 import { findingList } from "page/install/findings.js";
 import { changePlugins, setOverride } from "page/plugins/change.js";
 import { contentList, diagnosticList } from "page/plugins/contents.js";
-import { fullAccessWarning, levelBadge } from "page/plugins/level.js";
-import { askLine, reachPicture } from "page/plugins/picture.js";
+import { fullAccessWarning, levelBadge, trustField } from "page/plugins/level.js";
+import { askLine, grantLine, reachPicture } from "page/plugins/picture.js";
 import { select } from "page/ui/controls.js";
 import { openDialog } from "page/ui/dialog.js";
 import { h } from "page/ui/dom.js";
-import { checkbox, field, form } from "page/ui/form.js";
+import { checkbox, form } from "page/ui/form.js";
 import { code, facts, folded, notice, section } from "page/ui/parts.js";
 import { waiting } from "page/ui/region.js";
 import { toast } from "page/ui/toast.js";
@@ -31,7 +31,7 @@ const STARTS = [["global", "On everywhere"], ["workspace", "On in this workspace
  */
 function report(plan) {
   const { isUpdate, replaces, asks, findings } = plan;
-  const lines = asks.map((ask) => ({ ...askLine(ask), isNew: isUpdate && ask.new }));
+  const lines = [...asks.map((ask) => ({ ...askLine(ask), isNew: isUpdate && ask.new })), ...plan.keptGrants.map(grantLine)];
   const about = facts([
     ["From", code(plan.location)],
     ["Version", isUpdate && `${plan.installedVersion ?? "none"} → ${plan.version ?? "none"}`],
@@ -71,7 +71,7 @@ function showPlan(dialog, plan, install) {
   const foot = [
     grave > 0 && notice("bad", `The review has ${counted(grave, "finding")} of high severity.`),
     plan.access === "full" && fullAccessWarning("Its code runs with all of your rights: your files, your keys and your network."),
-    needs === "trust" && field(`I trust ${id} with all of my rights`, trust),
+    needs === "trust" && trustField(id, trust),
   ];
   const kind = needs === "trust" ? "danger" : "primary";
   dialog.widen();

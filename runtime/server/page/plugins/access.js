@@ -36,7 +36,9 @@ function reachLines(reach, change) {
   };
   const switches = SWITCHES.filter(({ kind }) => reach[kind] || reach.asks.some(({ key }) => key === kind));
   return [
-    ...reach.files.map(({ path, mode, revoked }) => line("files", [`${capitalised(mode)} `, code(path)], revoked, mode, path)),
+    ...reach.files.map(({ path, declared, mode, revoked }) =>
+      line("files", [`${capitalised(mode)} `, code(path)], revoked, mode, (!revoked && declared) || path),
+    ),
     ...reach.origins.map(({ origin, revoked }) => line("network", code(origin), revoked, "origin", origin)),
     ...reach.secrets.map(({ name, origin, revealed, revoked }) => {
       const use = revealed ? ", which it can SEE" : [", sent unseen to ", origin ? code(origin) : "its one origin"];

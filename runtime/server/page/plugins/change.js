@@ -17,4 +17,4 @@ export async function changePlugins(path, body, signal) {
  * @param {{ workspace_id: string } | { session_id: string }} target
  * @param {string} override
  */
-export const setOverride = (id, target, override) => changePlugins("/plugins/usage", { target, plugin_id: id, override });
+export const setOverride = (id, target, override) => changePlugins("/plugins/usage", { target, plugin_id: id, override, brief: true });

@@ -38,11 +38,15 @@ const TABS = new Map(
  * @param {() => Promise<void>} reload
  */
 export function powerSwitch({ id, enabled }, reload) {
+  /** @type {() => Promise<Summary>} */
+  const standing = () => get(pluginPath(id));
+  const change = (/** @type {string} */ action) => changePlugins(`${pluginPath(id)}:${action}`).then(standing);
   return toggle(`Use ${id}`, enabled, async (isOn) => {
-    await changePlugins(`${pluginPath(id)}:${isOn ? "enable" : "disable"}`);
-    /** @type {Summary} */
-    const now = await get(pluginPath(id));
-    if (now.enabled !== isOn) toast(`${id} is still ${now.reason}.`);
+    let now = await standing();
+    // One that was on in only this workspace must not come back on in all of them.
+    if (isOn && !now.homeEnabled) now = await change("reset");
+    if (!isOn || !now.enabled) now = await change(isOn ? "enable" : "disable");
+    toast(`${id} is ${now.reason}.`);
     await reload();
   });
 }
@@ -54,7 +58,9 @@ export async function pluginView(visit) {
   const plugin = await get(pluginPath(id), {}, visit.signal);
   const name = h("div", "row-title", h("h1", {}, plugin.displayName), h("span", "soft", plugin.version), levelBadge(plugin.access));
   const words = h("div", "grow", name, h("p", "lead clamped", plugin.description));
-  const controls = actions(button("Check for an update", () => reviewUpdate(id)), powerSwitch(plugin, visit.refresh));
+  // Drawing a form again would lose what was typed into it.
+  const redraw = tab === "settings" ? async () => {} : visit.refresh;
+  const controls = actions(button("Check for an update", () => reviewUpdate(id)), powerSwitch(plugin, redraw));
   const links = Array.from(TABS.keys(), (key) => ({ href: href("plugins", id, key), label: capitalised(key), current: key === tab }));
   return [
     backLink(href("plugins"), "Plugins"),

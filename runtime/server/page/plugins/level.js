@@ -1,6 +1,7 @@
 // How a level of access is named. No theme reaches these, so none can hide them.
 
 import { h } from "page/ui/dom.js";
+import { field } from "page/ui/form.js";
 import { icon } from "page/ui/icons.js";
 import { notice } from "page/ui/parts.js";
 
@@ -20,3 +21,6 @@ export function levelBadge(access) {
 export function fullAccessWarning(consequence) {
   return h("div", "unthemed", notice("bad", h("strong", {}, "Full access is not a sandbox. "), consequence));
 }
+
+/** @type {(id: string, box: HTMLElement) => HTMLElement} */
+export const trustField = (id, box) => field(`I trust ${id} with all of my rights`, box);

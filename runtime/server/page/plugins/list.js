@@ -1,6 +1,6 @@
 // The installed plugins.
 
-import { get } from "page/api/client.js";
+import { get, pluginPath } from "page/api/client.js";
 import { href } from "page/app/route.js";
 import { askForSource } from "page/install/source.js";
 import { changePlugins } from "page/plugins/change.js";
@@ -25,13 +25,28 @@ const FILTERS = {
   "With errors": (plugin) => plugin.hasErrors,
 };
 
+/** @type {Map<string, Promise<{ icon?: string | null }>>} */
+const icons = new Map();
+addEventListener("pluginschange", () => icons.clear());
+
+/**
+ * Icons are most of a long list's bytes, so only those that show are fetched.
+ * @param {string} id
+ */
+function lateAvatar(id) {
+  const initial = avatar({ id });
+  if (!icons.has(id)) icons.set(id, get(`${pluginPath(id)}/icon`).catch(() => ({})));
+  void icons.get(id)?.then((found) => found.icon && initial.replaceChildren(...avatar({ id, ...found }).childNodes));
+  return initial;
+}
+
 /**
  * @param {Summary} plugin
  * @param {() => Promise<void>} reload
  */
 function pluginRow(plugin, reload) {
   return row({
-    lead: avatar(plugin),
+    lead: lateAvatar(plugin.id),
     title: h("a", { href: href("plugins", plugin.id) }, plugin.displayName),
     marks: [
       plugin.displayName !== plugin.id && h("code", "soft", plugin.id),
@@ -58,7 +73,7 @@ export async function pluginsView(visit) {
     refill(list, found.length > 0 ? page : empty("search", "No plugin matches"));
   }
   async function reload() {
-    ({ plugins } = await get("/plugins"));
+    ({ plugins } = await get("/plugins", { icons: "false" }));
     draw();
   }
   /** @param {Partial<typeof wanted>} change */

@@ -4,7 +4,7 @@ import { pluginPath, post } from "page/api/client.js";
 import { go } from "page/app/route.js";
 import { changePlugins } from "page/plugins/change.js";
 import { contentList, diagnosticList } from "page/plugins/contents.js";
-import { fullAccessWarning } from "page/plugins/level.js";
+import { fullAccessWarning, levelBadge, trustField } from "page/plugins/level.js";
 import { button, toggle } from "page/ui/controls.js";
 import { ask } from "page/ui/dialog.js";
 import { h } from "page/ui/dom.js";
@@ -45,10 +45,17 @@ function prerequisites(plugin, refresh) {
 }
 
 /** @type {(plugin: Plugin, refresh: Refresh) => Promise<void>} */
-async function rollBack({ id, rollback }, refresh) {
-  const submit = () => changePlugins(`${pluginPath(id)}:rollback`);
-  const words = h("p", {}, `This returns to ${rollback?.version ?? "the earlier copy"} and all that you allowed it. A second rollback undoes the first.`);
-  if (await ask(`Roll back ${id}?`, { label: "Roll back", submit }, words)) await refresh();
+async function rollBack({ id, access: present, rollback }, refresh) {
+  if (!rollback) return;
+  const { version, access, digest } = rollback;
+  const submit = () => changePlugins(`${pluginPath(id)}:rollback`, { digest });
+  const isRising = access === "full" && present !== "full";
+  const fields = [
+    h("p", {}, levelBadge(access)),
+    h("p", {}, `This returns to ${version ?? "the earlier copy"} and all that you allowed it. A second rollback undoes the first.`),
+    isRising && [fullAccessWarning("That copy's code runs with all of your rights."), trustField(id, checkbox({ required: true }))],
+  ];
+  if (await ask(`Roll back ${id}?`, { label: "Roll back", kind: isRising ? "danger" : "primary", submit }, fields)) await refresh();
 }
 
 /** @param {Plugin} plugin */

@@ -5,7 +5,7 @@ import { avatar, icon } from "page/ui/icons.js";
 import { badge } from "page/ui/parts.js";
 import { capitalised } from "page/ui/wording.js";
 
-/** @import { Access, Ask } from "page/api/types.js" */
+/** @import { Access, Ask, SavedRule } from "page/api/types.js" */
 /** @import { Child } from "page/ui/dom.js" */
 /** @typedef {{ topic: string, words: Child, access?: Access, isNew?: boolean, isRevoked?: boolean, action?: Child }} Line */
 
@@ -24,6 +24,15 @@ const CORES = { none: "No code", sandboxed: "In the sandbox", full: "Not a sandb
  * @returns {Line}
  */
 export const askLine = ({ topic, words, access }) => ({ topic, access, words: capitalised(words) });
+
+/** @type {Record<string, string>} */
+const TOPICS = { read: "files", write: "files", origin: "network", messages: "chats" };
+
+/** @type {(grant: SavedRule) => Line} */
+export function grantLine({ permission, words }) {
+  const kind = typeof permission === "string" ? permission : Object.keys(permission)[0];
+  return { topic: TOPICS[kind] ?? kind, words: `As you granted, it ${words}` };
+}
 
 /** @param {Line} line */
 function lineItem({ words, isNew, isRevoked, action }) {

@@ -25,8 +25,8 @@ const PLACES_AT_ONCE = 12;
  */
 async function placeRow(id, { title, name, target }, refresh) {
   /** @type {{ plugins: Usage[] }} */
-  const { plugins } = await get("/plugins/usage", target);
-  const usage = plugins.find((plugin) => plugin.id === id);
+  const { plugins } = await get("/plugins/usage", { ...target, plugin_id: id });
+  const usage = plugins.at(0);
   const chosen = ("session_id" in target ? usage?.session_override : usage?.override) ?? "inherit";
   const choice = chooser(`${title} ${name}`, OVERRIDES, chosen, (override) => setOverride(id, target, override).then(refresh));
   return row({ title, detail: code(name), end: [usage?.effective ? badge("In use", "good") : badge("Not in use"), choice] });

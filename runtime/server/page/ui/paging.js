@@ -63,10 +63,9 @@ export function paged(items, render, place = { page: 0 }) {
  * @param {[back: string, on: string]} labels
  * @param {(cursor: Cursor | undefined, refresh: () => Promise<void>, signal: AbortSignal) =>
  *   Promise<{ content: Child, next?: Cursor | null }>} load
+ * @param {Cursor[]} [trail] The cursors that lead to the first page to show.
  */
-export function cursorPaged([back, on], load) {
-  /** @type {Cursor[]} */
-  let trail = [];
+export function cursorPaged([back, on], load, trail = []) {
   const element = region(async (refresh, signal) => {
     const here = trail;
     const { content, next } = await load(here.at(-1), refresh, signal);

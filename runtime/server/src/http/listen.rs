@@ -13,6 +13,7 @@ use axum::response::Response;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -27,6 +28,11 @@ const MAX_CONNECTIONS: usize = 2048;
 const MAX_HEAD_BYTES: usize = 64 << 10;
 /// After a stop, a request may already be on its way over a connection that seems idle.
 const LINGER: Duration = Duration::from_millis(500);
+/// For a refused client to finish sending.
+const FAREWELL: Duration = Duration::from_secs(1);
+/// A client that takes nothing of a reply for this long is cut off.
+#[cfg(target_os = "linux")]
+const UNREAD_MILLISECONDS: u32 = 20_000;
 /// A tool's default time limit.
 const DRAIN: Duration = Duration::from_secs(30);
 /// Accepting fails while the process has no file to spare.
@@ -69,11 +75,25 @@ impl Site {
     }
 
     /// An error here is the client's, and ends only its connection.
-    async fn converse(self: Arc<Self>, stream: TcpStream, mut stopping: watch::Receiver<bool>) {
+    async fn converse(self: Arc<Self>, mut stream: TcpStream, stopping: watch::Receiver<bool>) {
         let Ok(local) = stream.set_nodelay(true).and_then(|()| stream.local_addr()) else { return };
+        #[cfg(target_os = "linux")]
+        rustix::net::sockopt::set_tcp_user_timeout(&stream, UNREAD_MILLISECONDS).ok();
+        self.exchange(&mut stream, local.ip(), stopping).await;
+        // Closing with input unread would reset the connection, and the client would miss a refusal.
+        stream.shutdown().await.ok();
+        timeout(FAREWELL, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await.ok();
+    }
+
+    async fn exchange(
+        &self,
+        stream: &mut TcpStream,
+        local: IpAddr,
+        mut stopping: watch::Receiver<bool>,
+    ) {
         let is_stopping = stopping.clone();
         let service = hyper::service::service_fn(|request| async {
-            let mut response = self.answer(request, local.ip()).await;
+            let mut response = self.answer(request, local).await;
             if *is_stopping.borrow() {
                 response.headers_mut().insert(CONNECTION, CLOSE);
             }

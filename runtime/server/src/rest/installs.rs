@@ -24,6 +24,7 @@ pub(super) fn routes(api: Api) -> Api {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct Review {
     #[serde(flatten)]
     wanted: Wanted,
@@ -48,6 +49,7 @@ async fn preview(State(host): State<Host>, Body(wanted): Body<Wanted>) -> Reply<
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct Agreement {
     /// The plan's.
     fingerprint: String,
@@ -57,7 +59,7 @@ struct Agreement {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Install {
     #[serde(flatten)]
     wanted: Wanted,
@@ -92,8 +94,19 @@ async fn update(
     Ok(Data(host.summary(&id)?))
 }
 
-async fn roll_back(State(host): State<Host>, Plugin(id): Plugin) -> Reply<Done> {
-    done(host.rollback(&id))
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RollbackRequest {
+    /// Only if the earlier copy is still the one with this digest.
+    digest: Option<String>,
+}
+
+async fn roll_back(
+    State(host): State<Host>,
+    Plugin(id): Plugin,
+    Body(RollbackRequest { digest }): Body<RollbackRequest>,
+) -> Reply<Done> {
+    done(host.rollback_as_shown(&id, digest.as_deref()))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -51,6 +51,7 @@ struct SourceChange {
 
 async fn configure(State(host): State<Host>, Body(asked): Body<SourceChange>) -> Reply<SourceInfo> {
     let (id, mut refused) = (host.media_source(&asked.source)?.id, BTreeMap::new());
+    let mut has_stranger = false;
     for (key, value) in asked.values {
         let typed = match value {
             Value::Null => None,
@@ -59,6 +60,11 @@ async fn configure(State(host): State<Host>, Body(asked): Body<SourceChange>) ->
         };
         match host.set_media_setting(&id, &key, typed.as_deref()) {
             Err(Error::Invalid(problem)) => drop(refused.insert(key, problem)),
+            // Each of many strangers would repeat the whole list of settings.
+            Err(Error::NotFound(problem)) if !std::mem::replace(&mut has_stranger, true) => {
+                refused.insert(key, problem);
+            }
+            Err(Error::NotFound(_)) => {}
             other => other?,
         }
     }

@@ -1,5 +1,7 @@
 //! The installed plugins, their commands and their MCP servers.
 
+use std::sync::Arc;
+
 use axum::extract::State;
 use plugpen_host::Host;
 use plugpen_host::manage::{Detail, Summary};
@@ -14,6 +16,7 @@ use super::reply::{Data, Failure, Reply};
 pub(super) fn routes(api: Api) -> Api {
     api.get("/plugins", list, "List the installed plugins")
         .get("/plugins/{id}", show, "Show all that is known of a plugin")
+        .get("/plugins/{id}/icon", icon, "Get a plugin's icon")
         .get("/plugins/commands", commands, "List the commands of the plugins that are on")
         .get("/mcp/servers", servers, "List plugins' MCP servers, and start none")
         .post("/plugins/{id}/mcp", switch_server, "Turn one of a plugin's MCP servers on or off")
@@ -24,8 +27,29 @@ struct Plugins {
     plugins: Vec<Summary>,
 }
 
-async fn list(State(host): State<Host>) -> Reply<Plugins> {
-    Ok(Data(Plugins { plugins: host.summaries()? }))
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ListQuery {
+    /// `false` leaves them out, and they are most of the reply.
+    icons: Option<bool>,
+}
+
+async fn list(State(host): State<Host>, Query(query): Query<ListQuery>) -> Reply<Plugins> {
+    let mut plugins = host.summaries()?;
+    if query.icons == Some(false) {
+        plugins.iter_mut().for_each(|plugin| plugin.icon = None);
+    }
+    Ok(Data(Plugins { plugins }))
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Icon {
+    /// A `data:` URL.
+    icon: Option<Arc<str>>,
+}
+
+async fn icon(State(host): State<Host>, Plugin(id): Plugin) -> Reply<Icon> {
+    Ok(Data(Icon { icon: host.summary(&id)?.icon }))
 }
 
 async fn show(State(host): State<Host>, Plugin(id): Plugin) -> Reply<Detail> {

@@ -35,8 +35,23 @@ async fn places(State(host): State<Host>) -> Reply<Places> {
     Ok(Data(host.places()?))
 }
 
-async fn usage(State(host): State<Host>, Query(target): Query<Target>) -> Reply<Usages> {
-    Ok(Data(host.usages(target)?))
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct UsageQuery {
+    #[serde(flatten)]
+    target: Target,
+    /// Only this plugin's.
+    plugin_id: Option<String>,
+}
+
+fn usages(host: &Host, target: Target, only: Option<&str>) -> Reply<Usages> {
+    let mut usages = host.usages(target)?;
+    usages.plugins.retain(|usage| only.is_none_or(|id| usage.id == id));
+    Ok(Data(usages))
+}
+
+async fn usage(State(host): State<Host>, Query(query): Query<UsageQuery>) -> Reply<Usages> {
+    usages(&host, query.target, query.plugin_id.as_deref())
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -45,10 +60,13 @@ struct UsageChange {
     target: Target,
     plugin_id: String,
     r#override: Choice,
+    /// Reply with only this plugin's.
+    #[serde(default)]
+    brief: bool,
 }
 
 async fn choose(State(host): State<Host>, Body(change): Body<UsageChange>) -> Reply<Usages> {
     host.summary(&change.plugin_id).map_err(Failure::of_plugin)?;
     host.choose(&change.plugin_id, &change.target, change.r#override)?;
-    Ok(Data(host.usages(change.target)?))
+    usages(&host, change.target, change.brief.then_some(&change.plugin_id))
 }

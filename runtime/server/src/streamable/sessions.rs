@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
@@ -66,11 +68,12 @@ pub(super) struct Sessions {
     /// The server's own, for requests that name none.
     unnamed: Arc<Session>,
     named: Mutex<HashMap<String, Named>>,
+    is_stopping: AtomicBool,
 }
 
 impl Sessions {
     pub fn new(host: Host) -> Self {
-        Self { unnamed: Session::new(host), named: Mutex::default() }
+        Self { unnamed: Session::new(host), named: Mutex::default(), is_stopping: false.into() }
     }
 
     pub fn host(&self) -> &Host {
@@ -104,6 +107,9 @@ impl Sessions {
             tokio::spawn(oldest.close());
         }
         let session = Session::new(host);
+        if self.is_stopping.load(Relaxed) {
+            session.watching.lock().abort_all();
+        }
         named.insert(name.into(), Named { session: session.clone(), last_used });
         Ok(session)
     }
@@ -125,6 +131,7 @@ impl Sessions {
     /// Ends the streams of notifications, which would otherwise hold up a stop.
     pub fn end_streams(&self) {
         let named = self.named.lock();
+        self.is_stopping.store(true, Relaxed);
         let sessions = named.values().map(|known| &known.session).chain([&self.unnamed]);
         sessions.for_each(|session| session.watching.lock().abort_all());
     }

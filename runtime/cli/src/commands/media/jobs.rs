@@ -29,7 +29,7 @@ pub async fn start(host: &Host, order: Order) -> anyhow::Result<Job> {
     let chosen = answer.and_then(|it| providers.get(it.parse::<usize>().ok()?.checked_sub(1)?));
     anyhow::ensure!(
         chosen.is_some(),
-        "choose one with --provider, or with `plugpen media sources default KIND PROVIDER`"
+        "none of those numbers was given; choose one with --provider, or with `plugpen media sources default KIND PROVIDER`"
     );
     Ok(host.start_media_job(Order { provider: chosen.cloned(), ..order }).await?)
 }
