@@ -4,7 +4,7 @@
 #   PLUGPEN=PATH     demo, test-peers, bench: use this binary instead of building one
 #   SECTIONS='...'   bench: any of `echo`, `files`, `files-all-cores`, `http`, `serve-http`, `command`, `hook`,
 #                    `proxy`, `library`, `install`, `review`, `history`, `history-wasm`, `im`,
-#                    `languages`, `dev`, `terminal`, `extract` and `media`; all by default
+#                    `languages`, `dev`, `managers`, `terminal`, `extract` and `media`; all by default
 #   OTHER='...'      bench: the command line of another MCP server with an echo tool
 #   OTHER_TOOL=NAME, OTHER_ARGUMENT=NAME   that tool and its argument; `echo` and `text` by default
 #   MESSAGES=N       bench: the length of the `im` section's stream; 100000 by default

@@ -29,10 +29,12 @@ const visit = (path) => page.goto(`${link.origin}/#/${path}`);
 const press = (name, within = page) => within.getByRole("button", { name, exact: true }).click();
 const sees = (text, within = main) => within.getByText(text).first().waitFor();
 const place = (name, within = main) => within.getByRole("group", { name, exact: true });
+// By its tag: a dialog loses its role a moment before the page hears that it closed.
+const dialogGone = () => page.locator("dialog").waitFor({ state: "detached" });
 
 async function confirm(name) {
   await press(name, dialog);
-  await dialog.waitFor({ state: "detached" });
+  await dialogGone();
 }
 
 async function review(source) {
@@ -267,7 +269,7 @@ it("works by keyboard alone", async () => {
   await tabTo("Remove…");
   await keyboard.press("Enter");
   await keyboard.press("Escape");
-  await dialog.waitFor({ state: "detached" });
+  await dialogGone();
   assert.equal(await focused(), "Remove…");
   await keyboard.press("Enter");
   await tabTo("Remove");
