@@ -33,9 +33,10 @@ type Step = (&'static str, &'static str);
 const CASES: [(&str, [Step; 2]); 5] = [
     ("A key that moves one row", [("j", " 2 of 500 "), ("k", AT_THE_TOP)]),
     ("A key that changes every row", [("\x1b[F", " 500 of 500 "), ("\x1b[H", AT_THE_TOP)]),
-    ("A search", [("/9", " 1 of 95 "), ("\x1b", AT_THE_TOP)]),
     ("Details", [("i", "Digest: "), ("q", AT_THE_TOP)]),
     ("A switch, saved", [(" ", "is off everywhere"), (" ", "is on by default")]),
+    // Last, since the plugin that it found stays selected.
+    ("A search", [("/9", " 1 of 95 "), ("\x1b", " 13 of 500 ")]),
 ];
 
 struct Manager {
